@@ -1,0 +1,1 @@
+//! Reads PDDL and validates plans and FOND policies.

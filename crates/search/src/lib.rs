@@ -1,0 +1,1 @@
+//! Grounding and a small reference planner for classical PDDL tasks.

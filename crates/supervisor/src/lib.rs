@@ -1,0 +1,1 @@
+//! Starts a planner, limits and measures its process tree, and reports.
