@@ -1,0 +1,138 @@
+//! What an engine is given, and what it gives back.
+//!
+//! The types here that derive `Serialize` are part of the stored format: add fields with a default,
+//! and rename or remove none.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::id::Id;
+use crate::lab::{Limits, Program, Task};
+
+/// One run to execute.
+#[derive(Clone, Debug)]
+pub struct Job {
+    pub run: Id,
+    pub program: Arc<Program>,
+    /// With every placeholder filled in.
+    pub command: Vec<String>,
+    pub task: Arc<Task>,
+    /// The glob of its plan files, relative to the run's folder.
+    pub plan: String,
+    /// The globs of further files to keep.
+    pub output: Vec<String>,
+    pub limits: Limits,
+}
+
+/// All that happened in one run, unjudged.
+#[derive(Clone, Debug)]
+pub struct Execution {
+    pub setting: Arc<Setting>,
+    pub measurement: Measurement,
+    pub stdout: Captured,
+    pub stderr: Captured,
+    /// In the order in which they were finished. A file that was rewritten may appear repeatedly.
+    pub plans: Vec<(PlanFile, Vec<u8>)>,
+    /// The files that `output` matched, by name.
+    pub outputs: Vec<(String, Captured)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Measurement {
+    pub started: Timestamp,
+    pub exit: Exit,
+    /// The limit at which we stopped it, or which it had passed when it ended.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stopped: Option<Limit>,
+    /// Seconds.
+    pub cpu_time: f64,
+    /// Seconds.
+    pub wall_time: f64,
+    /// Bytes.
+    pub peak_memory: u64,
+}
+
+/// How the planner's first process ended.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Exit {
+    Code(i32),
+    Signal(i32),
+    /// The command could not be started, for this reason.
+    NotStarted(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Limit {
+    Cpu,
+    Wall,
+    Memory,
+    Processes,
+    Scratch,
+}
+
+/// A stream or file, whole in `head` unless it was too long to keep.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Captured {
+    pub head: Vec<u8>,
+    /// Bytes dropped between `head` and `tail`.
+    pub omitted: u64,
+    /// Empty where nothing was omitted.
+    pub tail: Vec<u8>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PlanFile {
+    pub name: String,
+    /// The tree's CPU seconds when the file was finished.
+    pub cpu_time: f64,
+    /// The wall seconds at that moment.
+    pub wall_time: f64,
+    pub state: PlanState,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum PlanState {
+    /// Finished before any limit was reached.
+    Finished,
+    /// Finished after a limit was reached, or cut off by our kill.
+    Late,
+    /// Finished in time, but too large to keep.
+    TooLarge,
+}
+
+/// Where and how runs were measured.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Setting {
+    /// `docker`, `apptainer` or `host`.
+    pub runtime: String,
+    /// The digest of the image, where there is one.
+    pub image: Option<String>,
+    pub hardware: Hardware,
+    /// How each figure was measured, by the figure's name.
+    pub method: std::collections::BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Hardware {
+    pub hostname: String,
+    pub cpu_model: String,
+    pub cores: u32,
+    /// Bytes.
+    pub memory: u64,
+    pub kernel: String,
+}
+
+/// The one image that stands for a recipe.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Image {
+    pub recipe: Id,
+    /// The image's id in the daemon that built or pulled it.
+    pub digest: String,
+    /// `repository@digest`, by which another machine can pull this very image.
+    pub reference: Option<String>,
+}

@@ -1,0 +1,79 @@
+//! A judged experiment: the input of every table, page and export.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::id::Id;
+use crate::lab::{Better, MetricKind, Outcome};
+use crate::schedule::{Cell, Layout};
+use crate::store::{Attempt, Provenance, Source};
+
+#[derive(Clone, Debug)]
+pub struct Results {
+    pub layout: Layout,
+    pub source: Source,
+    /// Present where these are exactly the runs of a stored manifest.
+    pub citation: Option<Citation>,
+    /// `execution_time`, `search_time` and `solution_size`, then the planners' own.
+    pub metrics: Vec<Metric>,
+    /// In the order of [`Layout::cells`]. A pending cell has no run.
+    pub runs: Vec<Run>,
+}
+
+/// A completed state of an experiment, which stays as it is.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Citation {
+    /// Its short form is what `report --at` takes and the site's address holds.
+    pub manifest: Id,
+    pub completed: Timestamp,
+    pub lab_commit: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Metric {
+    pub name: String,
+    pub better: Better,
+    pub kind: MetricKind,
+}
+
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub cell: Cell,
+    /// The attempt that counts, with the measured times and memory.
+    pub attempt: Attempt,
+    pub provenance: Arc<Provenance>,
+    /// How often the run was executed; more than 1 must be disclosed.
+    pub attempts: u32,
+    pub judgement: Judgement,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Judgement {
+    pub outcome: Outcome,
+    /// Why, where the outcome does not say all: the validator's explanation, the exit status.
+    /// The first line suits grouping by cause. May hold a planner's text.
+    pub reason: Option<String>,
+    /// Of the best valid plan. Present only when solved, and absent for policies and file tasks.
+    pub cost: Option<f64>,
+    /// Whether the task's metric is maximised, so that a higher `cost` is better.
+    pub maximize: bool,
+    /// CPU seconds until the first valid plan was finished. Present exactly when solved.
+    pub solved_at: Option<f64>,
+    /// One for each of [`Results::metrics`].
+    pub metrics: Vec<Option<Value>>,
+}
+
+/// A metric's value. Numbers are finite.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Value {
+    Number(f64),
+    Text(Box<str>),
+}
+
+impl Results {
+    pub fn is_complete(&self) -> bool {
+        self.runs.len() == self.layout.size()
+    }
+}

@@ -1,0 +1,50 @@
+//! What one run may use.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+/// Part of every run's id and of the stored format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Limits {
+    /// CPU time of the whole process tree, in milliseconds.
+    pub time_ms: u64,
+    /// Wall time, in milliseconds.
+    pub wall_ms: u64,
+    /// Bytes of memory for the whole tree.
+    pub memory: u64,
+    pub cores: u32,
+    /// Processes and threads alive at once.
+    pub processes: u32,
+    /// Bytes of files in the run's folders.
+    pub scratch: u64,
+}
+
+impl Limits {
+    pub fn time(&self) -> Duration {
+        Duration::from_millis(self.time_ms)
+    }
+
+    pub fn wall(&self) -> Duration {
+        Duration::from_millis(self.wall_ms)
+    }
+
+    /// The wall time that a CPU time limit brings with it.
+    pub(super) fn wall_for(time_ms: u64) -> u64 {
+        time_ms + time_ms / 2 + 5_000
+    }
+}
+
+impl Default for Limits {
+    fn default() -> Limits {
+        let time_ms = 300_000;
+        Limits {
+            time_ms,
+            wall_ms: Limits::wall_for(time_ms),
+            memory: 4 << 30,
+            cores: 1,
+            processes: 512,
+            scratch: 1 << 30,
+        }
+    }
+}

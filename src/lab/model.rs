@@ -1,0 +1,157 @@
+//! A checked lab: every name is resolved and every default filled in.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Limits, Program, Rules, Task};
+
+/// The parts of a lab that were asked for; see [`super::Scope`].
+#[derive(Debug)]
+pub struct Lab {
+    /// The folder that holds `planalyze.toml`, as an absolute path.
+    pub root: PathBuf,
+    pub name: String,
+    pub description: String,
+    /// Where the site is served, with a trailing slash.
+    pub site_url: Option<String>,
+    /// The image repository that keeps built planners.
+    pub registry: Option<String>,
+    pub limits: Limits,
+    pub machines: BTreeMap<String, Arc<Machine>>,
+    /// By GitHub login, in lower case.
+    pub people: BTreeMap<String, Person>,
+    pub domains: BTreeMap<String, Arc<Domain>>,
+    pub suites: BTreeMap<String, Arc<Suite>>,
+    pub planners: BTreeMap<String, Arc<Planner>>,
+    pub experiments: BTreeMap<String, Experiment>,
+}
+
+#[derive(Debug)]
+pub struct Machine {
+    pub name: String,
+    pub engine: Engine,
+    /// Further arguments for `sbatch`.
+    pub sbatch: Vec<String>,
+    /// The only CPU model that may run for this machine.
+    pub cpu: Option<String>,
+}
+
+/// What shares a machine's cores out among runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Engine {
+    /// The computer on which the tool runs.
+    #[default]
+    Local,
+    Slurm,
+}
+
+#[derive(Debug)]
+pub struct Person {
+    pub login: String,
+    pub name: String,
+    pub email: Option<String>,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Role {
+    /// May approve pull requests.
+    Admin,
+    #[default]
+    Researcher,
+}
+
+#[derive(Debug)]
+pub struct Domain {
+    pub name: String,
+    pub description: String,
+    /// Where its files came from.
+    pub source: Option<String>,
+    /// In natural order: `p2` before `p10`.
+    pub tasks: Vec<Arc<Task>>,
+}
+
+#[derive(Debug)]
+pub struct Suite {
+    pub name: String,
+    pub description: String,
+    pub tasks: Vec<Arc<Task>>,
+}
+
+#[derive(Debug)]
+pub struct Planner {
+    pub name: String,
+    pub description: String,
+    /// The planner's home page.
+    pub url: Option<String>,
+    /// In the order of the file.
+    pub versions: Vec<Version>,
+}
+
+#[derive(Debug)]
+pub struct Version {
+    pub name: String,
+    pub description: String,
+    /// The version with no config first, then one for each config.
+    pub entrants: Vec<Entrant>,
+}
+
+#[derive(Debug)]
+pub struct Experiment {
+    pub name: String,
+    pub description: String,
+    /// GitHub logins.
+    pub authors: Vec<String>,
+    pub entrants: Vec<Entrant>,
+    pub tasks: Vec<Arc<Task>>,
+    pub limits: Limits,
+    pub repeats: u32,
+    pub start_after: Option<Timestamp>,
+    pub machine: Arc<Machine>,
+    pub epoch: u32,
+    pub frozen: bool,
+    pub share: Share,
+}
+
+/// Who may read an experiment's published results.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Share {
+    /// Whoever holds the experiment's own link.
+    #[default]
+    Private,
+    /// Whoever holds the lab's team link.
+    Internal,
+    /// Everyone.
+    Public,
+}
+
+/// A planner version with one configuration: a column of an experiment's table.
+#[derive(Clone, Debug)]
+pub struct Entrant {
+    /// Unique within the experiment.
+    pub name: String,
+    pub description: String,
+    pub planner: String,
+    pub version: String,
+    pub config: Option<String>,
+    pub program: Arc<Program>,
+    /// With `{args}` and the lab's own placeholders filled in; those of a single run remain.
+    pub command: Vec<String>,
+    /// The glob of its plan files.
+    pub plan: String,
+    /// The globs of further files that metrics read.
+    pub output: Vec<String>,
+    /// Whether it claims that its plans are the cheapest.
+    pub optimal: bool,
+    /// The PDDL features that it handles, where it says.
+    pub supports: Option<Vec<String>>,
+    pub rules: Rules,
+}

@@ -1,0 +1,100 @@
+//! What a planner version runs as, and the recipe that names it.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::InputFile;
+use crate::id::{Id, IdBuilder};
+
+#[derive(Debug)]
+pub struct Program {
+    /// `planner@version`, for messages.
+    pub label: String,
+    /// Covers all that can change the program's behaviour, and nothing else.
+    pub recipe: Id,
+    pub launch: Launch,
+    /// The planner's whole environment.
+    pub env: BTreeMap<String, String>,
+}
+
+#[derive(Debug)]
+pub enum Launch {
+    /// The command follows `planalyze solve <name>`.
+    Builtin(Builtin),
+    Host {
+        /// What the command's first word resolves to; absent where this computer lacks it.
+        executable: Option<PathBuf>,
+        /// The planner's catalog folder, which is `{dir}`.
+        dir: PathBuf,
+        /// The executable, the files that arguments name, and the listed `files`.
+        files: Vec<InputFile>,
+    },
+    Image {
+        reference: String,
+    },
+    Dockerfile {
+        dockerfile: InputFile,
+        /// The listed `files`, named by their path in the build context.
+        context: Vec<InputFile>,
+        build_args: BTreeMap<String, String>,
+    },
+}
+
+/// A solver that ships in the binary.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Builtin {
+    Search,
+}
+
+impl Builtin {
+    pub fn name(self) -> &'static str {
+        match self {
+            Builtin::Search => "search",
+        }
+    }
+
+    fn revision(self) -> u32 {
+        match self {
+            Builtin::Search => 0,
+        }
+    }
+
+    /// The command of an entry that gives none.
+    pub(super) fn command(self) -> &'static [&'static str] {
+        &["{domain}", "{problem}", "--plan", "{plan}", "{args}"]
+    }
+}
+
+impl Program {
+    pub fn new(label: String, launch: Launch, env: BTreeMap<String, String>) -> Program {
+        let pairs = |id: IdBuilder, map: &BTreeMap<String, String>| {
+            id.texts(map.iter().flat_map(|(key, value)| [key, value]))
+        };
+        let id = pairs(IdBuilder::new("recipe"), &env);
+        let id = match &launch {
+            Launch::Builtin(solver) => {
+                id.text("builtin").text(solver.name()).number(solver.revision().into())
+            }
+            Launch::Host { files, .. } => id.text("host").id(InputFile::digest_all(files)),
+            Launch::Image { reference } => id.text("image").text(reference),
+            Launch::Dockerfile { dockerfile, context, build_args } => {
+                pairs(id.text("dockerfile"), build_args)
+                    .id(dockerfile.digest)
+                    .id(InputFile::digest_all(context))
+            }
+        };
+        Program { label, recipe: id.finish(), launch, env }
+    }
+
+    pub fn is_host(&self) -> bool {
+        matches!(self.launch, Launch::Host { .. })
+    }
+
+    pub fn needs_container(&self) -> bool {
+        matches!(self.launch, Launch::Image { .. } | Launch::Dockerfile { .. })
+    }
+}

@@ -1,0 +1,137 @@
+//! How a planner's raw output is judged. Rules are stored in manifests but are no input of a run.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Rules {
+    pub metrics: Vec<MetricRule>,
+    /// In order; the first that holds wins.
+    pub outcomes: Vec<OutcomeRule>,
+    /// The weakest class of policy that counts as solved.
+    pub solution: Solution,
+    /// The format of its policies; recognised from each file where absent.
+    pub policy_format: Option<PolicyFormat>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MetricRule {
+    pub name: String,
+    /// A regex whose first group is the value.
+    pub pattern: String,
+    pub pick: Pick,
+    pub scale: f64,
+    pub better: Better,
+    pub kind: MetricKind,
+}
+
+/// Which of a pattern's matches gives the value.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Pick {
+    First,
+    #[default]
+    Last,
+    Min,
+    Max,
+    Sum,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Better {
+    #[default]
+    Lower,
+    Higher,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum MetricKind {
+    #[default]
+    Number,
+    Text,
+}
+
+/// Gives a run its outcome when all of the conditions that are present hold.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OutcomeRule {
+    pub is: Outcome,
+    pub exit: Vec<i32>,
+    pub signal: Vec<i32>,
+    pub pattern: Option<String>,
+}
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    clap::ValueEnum,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Outcome {
+    Solved,
+    Unverified,
+    Unsolvable,
+    Unsolved,
+    Timeout,
+    Memout,
+    Error,
+    Invalid,
+}
+
+impl Outcome {
+    pub const ALL: [Outcome; 8] = [
+        Outcome::Solved,
+        Outcome::Unverified,
+        Outcome::Unsolvable,
+        Outcome::Unsolved,
+        Outcome::Timeout,
+        Outcome::Memout,
+        Outcome::Error,
+        Outcome::Invalid,
+    ];
+}
+
+/// Classes of FOND policy, weakest first.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Solution {
+    Weak,
+    #[default]
+    StrongCyclic,
+    Strong,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum PolicyFormat {
+    Prp,
+    Paladinus,
+    Mynd,
+}
+
+/// Displays an enum as the word that the lab's files use.
+macro_rules! display_as_written {
+    ($($name:ty),*) => {$(
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.serialize(f)
+            }
+        }
+    )*};
+}
+
+display_as_written!(Outcome, Solution, super::Share, super::Role);

@@ -1,0 +1,13 @@
+//! Benchmarks automated planners out of a git repository.
+//!
+//! Data flows one way, and imports point against it:
+//! `lab -> schedule -> execute -> store -> judge -> analysis -> export, site -> github, mail`.
+
+pub mod cli;
+pub mod execute;
+pub mod id;
+pub mod judge;
+pub mod lab;
+pub mod schedule;
+pub mod store;
+pub mod text;

@@ -1,0 +1,176 @@
+//! An experiment's table with no results in it. A manifest stores it, so it needs no lab to be read.
+
+use serde::{Deserialize, Serialize};
+
+use crate::id::{Id, IdBuilder};
+use crate::lab::{Entrant, Experiment, Limits, Rules, Task, TaskKind};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Layout {
+    pub experiment: String,
+    pub description: String,
+    /// GitHub logins.
+    pub authors: Vec<String>,
+    pub limits: Limits,
+    pub machine: String,
+    pub repeats: u32,
+    pub planners: Vec<Column>,
+    /// In the experiment's order.
+    pub tasks: Vec<Row>,
+}
+
+/// One planner of an experiment.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Column {
+    /// What tables call it; unique within the experiment.
+    pub name: String,
+    pub description: String,
+    /// Its entry in the catalog.
+    pub planner: String,
+    pub version: String,
+    pub config: Option<String>,
+    pub optimal: bool,
+    pub series: Series,
+    pub rules: Rules,
+}
+
+/// One task of an experiment.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Row {
+    pub domain: String,
+    pub problem: String,
+    pub digest: Id,
+    pub check: Check,
+}
+
+/// What a run's answer is checked against.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Check {
+    /// The digests of the domain file and the problem file.
+    Pddl { domain: Id, problem: Id },
+    /// The right value of the `answer` metric, where it is known.
+    Answer(Option<String>),
+}
+
+/// All the inputs of a run but its task and repeat number. The store files runs by series.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Series {
+    pub recipe: Id,
+    pub command: Vec<String>,
+    pub plan: String,
+    pub output: Vec<String>,
+    pub limits: Limits,
+    pub machine: String,
+    pub epoch: u32,
+}
+
+/// A place in the table, and the run that belongs there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Cell {
+    pub run: Id,
+    /// Index into [`Layout::planners`].
+    pub planner: usize,
+    /// Index into [`Layout::tasks`].
+    pub task: usize,
+    /// From 1.
+    pub repeat: u32,
+}
+
+impl Series {
+    pub fn of(entrant: &Entrant, limits: Limits, machine: &str, epoch: u32) -> Series {
+        Series {
+            recipe: entrant.program.recipe,
+            command: entrant.command.clone(),
+            plan: entrant.plan.clone(),
+            output: entrant.output.clone(),
+            limits,
+            machine: machine.to_owned(),
+            epoch,
+        }
+    }
+
+    pub fn id(&self) -> Id {
+        let Limits { time_ms, wall_ms, memory, cores, processes, scratch } = self.limits;
+        [time_ms, wall_ms, memory, cores.into(), processes.into(), scratch]
+            .into_iter()
+            .fold(IdBuilder::new("series"), IdBuilder::number)
+            .id(self.recipe)
+            .texts(&self.command)
+            .text(&self.plan)
+            .texts(&self.output)
+            .text(&self.machine)
+            .number(self.epoch.into())
+            .finish()
+    }
+}
+
+pub fn run_id(series: Id, task: Id, repeat: u32) -> Id {
+    IdBuilder::new("run").id(series).id(task).number(repeat.into()).finish()
+}
+
+impl Row {
+    pub fn of(task: &Task) -> Row {
+        let check = match &task.kind {
+            TaskKind::Pddl => {
+                Check::Pddl { domain: task.files[0].digest, problem: task.files[1].digest }
+            }
+            TaskKind::Files { expected, .. } => Check::Answer(expected.clone()),
+        };
+        Row {
+            domain: task.domain.clone(),
+            problem: task.problem.clone(),
+            digest: task.digest,
+            check,
+        }
+    }
+}
+
+impl Layout {
+    pub fn of(experiment: &Experiment) -> Layout {
+        let machine = &experiment.machine.name;
+        let column = |entrant: &Entrant| Column {
+            name: entrant.name.clone(),
+            description: entrant.description.clone(),
+            planner: entrant.planner.clone(),
+            version: entrant.version.clone(),
+            config: entrant.config.clone(),
+            optimal: entrant.optimal,
+            series: Series::of(entrant, experiment.limits, machine, experiment.epoch),
+            rules: entrant.rules.clone(),
+        };
+        Layout {
+            experiment: experiment.name.clone(),
+            description: experiment.description.clone(),
+            authors: experiment.authors.clone(),
+            limits: experiment.limits,
+            machine: machine.clone(),
+            repeats: experiment.repeats,
+            planners: experiment.entrants.iter().map(column).collect(),
+            tasks: experiment.tasks.iter().map(|task| Row::of(task)).collect(),
+        }
+    }
+
+    /// How many cells it has.
+    pub fn size(&self) -> usize {
+        self.planners.len() * self.tasks.len() * self.repeats as usize
+    }
+
+    /// One planner's cells, by task, then repeat.
+    pub fn cells_of(&self, planner: usize) -> impl Iterator<Item = Cell> + '_ {
+        let series = self.planners[planner].series.id();
+        self.tasks.iter().enumerate().flat_map(move |(task, row)| {
+            (1..=self.repeats).map(move |repeat| Cell {
+                run: run_id(series, row.digest, repeat),
+                planner,
+                task,
+                repeat,
+            })
+        })
+    }
+
+    /// Every cell, by planner, then task, then repeat.
+    pub fn cells(&self) -> impl Iterator<Item = Cell> + '_ {
+        (0..self.planners.len()).flat_map(|planner| self.cells_of(planner))
+    }
+}

@@ -1,0 +1,130 @@
+//! The stored format, described in `docs/store.md`. Every later release must open what this one
+//! writes: add fields with a default, and rename or remove none.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::execute::{Image, Measurement, PlanFile, Setting};
+use crate::id::Id;
+use crate::schedule::{Layout, Series};
+
+/// The format that this release writes.
+pub const FORMAT: u32 = 1;
+
+/// One file of the results branch.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Batch {
+    pub format: u32,
+    pub provenance: Arc<Provenance>,
+    pub records: Vec<Record>,
+}
+
+/// What the records of one batch have in common.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Provenance {
+    /// The version of Planalyze.
+    pub tool: String,
+    /// The lab's commit, where it has one.
+    pub lab_commit: Option<String>,
+    /// When the command that wrote the batch started.
+    pub time: Timestamp,
+    /// For attempts: their common inputs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub series: Option<Series>,
+    /// For attempts: where they ran.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub setting: Option<Setting>,
+    /// For attempts: where their logs and plans lie.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub logs: Option<LogsAt>,
+}
+
+/// An archive of logs and plans.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct LogsAt {
+    /// Names the ref: each writer has its own.
+    pub writer: Id,
+    /// Names the file on that ref.
+    pub archive: Id,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Record {
+    Attempt(Attempt),
+    Retraction(Retraction),
+    Image(Image),
+    Manifest(Box<Manifest>),
+    Submission(Submission),
+    Notice(Notice),
+}
+
+/// One execution of a run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Attempt {
+    pub run: Id,
+    /// 0 at first, and one more with each later execution of the run.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub round: u32,
+    pub measurement: Measurement,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub plans: Vec<PlanFile>,
+}
+
+fn is_zero(number: &u32) -> bool {
+    *number == 0
+}
+
+impl Attempt {
+    /// Tells this execution from every other.
+    pub fn id(&self) -> Id {
+        crate::id::IdBuilder::new("attempt")
+            .id(self.run)
+            .number(self.round.into())
+            .number(self.measurement.started.as_nanosecond() as u64)
+            .number(self.measurement.wall_time.to_bits())
+            .finish()
+    }
+}
+
+/// Takes attempts of one series out of every later report.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Retraction {
+    pub series: Id,
+    pub attempts: Vec<Id>,
+    pub reason: String,
+}
+
+/// A completed experiment as it can be cited.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Manifest {
+    pub layout: Layout,
+    /// The attempt that counts in each cell, in the order of [`Layout::cells`].
+    pub attempts: Vec<Id>,
+}
+
+/// Runs handed to a cluster, or the end of such a hand-over.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Submission {
+    /// The same in every record about one hand-over.
+    pub id: Id,
+    pub machine: String,
+    /// The cluster's own name for it.
+    pub job: String,
+    pub runs: Vec<Id>,
+    /// Whether the cluster is done with it. Its runs that have no attempt are then pending again.
+    pub closed: bool,
+}
+
+/// A message that was sent, so that it is not sent again.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Notice {
+    pub experiment: String,
+    /// Names the event and its recipient. Never an address.
+    pub key: String,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub details: BTreeMap<String, String>,
+}

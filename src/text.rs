@@ -1,0 +1,45 @@
+//! Text for people: other people's bytes made safe for a terminal, and quantities.
+
+use std::borrow::Cow;
+use std::time::Duration;
+
+/// Replaces control characters, which could drive a terminal, and breaks the markers that GitHub's
+/// runner obeys in a job's log. Keeps line breaks and tabs.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let harmful = |c: char| c.is_control() && c != '\n' && c != '\t';
+    let is_command = |line: &str| line.trim_start().starts_with("::");
+    if !text.contains(harmful) && !text.contains("##[") && !text.lines().any(is_command) {
+        return Cow::Borrowed(text);
+    }
+    let text = text.replace("\r\n", "\n").replace(harmful, "\u{fffd}");
+    let lines = text.split_inclusive('\n').map(|line| match is_command(line) {
+        true => line.replacen("::", ": :", 1),
+        false => line.to_owned(),
+    });
+    Cow::Owned(lines.collect::<String>().replace("##[", "## ["))
+}
+
+/// "1 run", "2 runs".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// "1m 30s", to the millisecond.
+pub fn duration(seconds: f64) -> String {
+    let millis = (seconds * 1000.0).round() as u64;
+    humantime::format_duration(Duration::from_millis(millis)).to_string()
+}
+
+/// "4.0 GiB".
+pub fn size(bytes: u64) -> String {
+    bytesize::ByteSize(bytes).display().iec().to_string()
+}
+
+/// Prints progress or a diagnostic to stderr, made [`printable`]. A closed stderr is ignored.
+#[macro_export]
+macro_rules! note {
+    ($($arg:tt)*) => {{
+        use std::io::Write as _;
+        let _ = writeln!(std::io::stderr(), "{}", $crate::text::printable(&format!($($arg)*)));
+    }};
+}
