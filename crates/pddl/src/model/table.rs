@@ -1,0 +1,144 @@
+//! Interned names.
+
+use hashbrown::HashTable;
+use rustc_hash::FxHasher;
+use std::{hash::Hasher, marker::PhantomData, ops};
+
+/// A position in a [`Table`].
+pub trait Id: Copy {
+    fn from_index(index: usize) -> Self;
+    fn index(self) -> usize;
+}
+
+macro_rules! ids {
+    ($($(#[$doc:meta])* $name:ident)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(pub u32);
+
+        impl $name {
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+
+        impl Id for $name {
+            fn from_index(index: usize) -> Self {
+                Self(index as u32)
+            }
+
+            fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    )*};
+}
+
+ids! {
+    TypeId ObjectId PredicateId FunctionId ActionId
+    /// A variable's position in a binding. No two variables of one action, axiom or goal share one.
+    VarId
+}
+
+impl TypeId {
+    /// The root type, `object`.
+    pub const OBJECT: Self = Self(0);
+}
+
+/// Named items with dense ids, in the order of their declaration.
+#[derive(Clone, Debug)]
+pub struct Table<I, T> {
+    items: Vec<T>,
+    names: Names,
+    lookup: HashTable<u32>,
+    id: PhantomData<I>,
+}
+
+/// Names laid end to end.
+#[derive(Clone, Debug)]
+struct Names {
+    text: String,
+    bounds: Vec<u32>,
+}
+
+impl Names {
+    fn range(&self, index: usize) -> ops::Range<usize> {
+        self.bounds[index] as usize..self.bounds[index + 1] as usize
+    }
+
+    fn bytes(&self, index: u32) -> &[u8] {
+        &self.text.as_bytes()[self.range(index as usize)]
+    }
+}
+
+fn hash(name: &[u8]) -> u64 {
+    let mut hasher = FxHasher::default();
+    hasher.write(name);
+    hasher.finish()
+}
+
+impl<I, T> Default for Table<I, T> {
+    fn default() -> Self {
+        let names = Names { text: String::new(), bounds: vec![0] };
+        Self { items: Vec::new(), names, lookup: HashTable::new(), id: PhantomData }
+    }
+}
+
+impl<I: Id, T> Table<I, T> {
+    pub fn len(&self) -> usize {
+        self.items.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.items.is_empty()
+    }
+
+    pub fn name(&self, id: I) -> &str {
+        &self.names.text[self.names.range(id.index())]
+    }
+
+    /// The first item of a name, which must be in lower case.
+    pub fn find(&self, name: impl AsRef<[u8]>) -> Option<I> {
+        let name = name.as_ref();
+        let found = self.lookup.find(hash(name), |&i| self.names.bytes(i) == name);
+        found.map(|&i| I::from_index(i as usize))
+    }
+
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = I> + ExactSizeIterator + use<I, T> {
+        (0..self.len()).map(I::from_index)
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (I, &T)> {
+        self.ids().zip(&self.items)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.ids().map(|id| self.name(id))
+    }
+
+    pub(crate) fn push(&mut self, name: &str, item: T) -> I {
+        let (index, names) = (self.items.len(), &mut self.names);
+        self.items.push(item);
+        names.text.push_str(name);
+        names.bounds.push(names.text.len() as u32);
+        let name = name.as_bytes();
+        self.lookup
+            .entry(hash(name), |&i| names.bytes(i) == name, |&i| hash(names.bytes(i)))
+            .or_insert(index as u32);
+        I::from_index(index)
+    }
+}
+
+impl<I: Id, T> ops::Index<I> for Table<I, T> {
+    type Output = T;
+
+    fn index(&self, id: I) -> &T {
+        &self.items[id.index()]
+    }
+}
+
+impl<I: Id, T> ops::IndexMut<I> for Table<I, T> {
+    fn index_mut(&mut self, id: I) -> &mut T {
+        &mut self.items[id.index()]
+    }
+}

@@ -1,0 +1,74 @@
+//! Sets of object tuples.
+
+use super::ObjectId;
+use hashbrown::{HashTable, hash_table::Entry};
+use rustc_hash::FxHasher;
+use std::hash::Hasher;
+
+/// Distinct tuples of one length, numbered in the order of their insertion.
+#[derive(Clone, Debug)]
+pub struct Tuples {
+    arity: usize,
+    objects: Vec<ObjectId>,
+    rows: HashTable<u32>,
+}
+
+#[inline]
+fn hash(tuple: &[ObjectId]) -> u64 {
+    let mut hasher = FxHasher::default();
+    tuple.iter().for_each(|object| hasher.write_u32(object.0));
+    hasher.finish()
+}
+
+#[inline]
+fn at(objects: &[ObjectId], arity: usize, row: u32) -> &[ObjectId] {
+    &objects[row as usize * arity..][..arity]
+}
+
+impl Tuples {
+    pub fn new(arity: usize) -> Self {
+        Self { arity, objects: Vec::new(), rows: HashTable::new() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+
+    #[inline]
+    pub fn get(&self, row: u32) -> &[ObjectId] {
+        at(&self.objects, self.arity, row)
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[ObjectId]> {
+        (0..self.len() as u32).map(|row| self.get(row))
+    }
+
+    #[inline]
+    pub fn find(&self, tuple: &[ObjectId]) -> Option<u32> {
+        self.rows.find(hash(tuple), |&row| self.get(row) == tuple).copied()
+    }
+
+    pub fn contains(&self, tuple: &[ObjectId]) -> bool {
+        self.find(tuple).is_some()
+    }
+
+    /// The tuple's row, and whether it is new. The tuple must be of the set's length.
+    #[inline]
+    pub fn insert(&mut self, tuple: &[ObjectId]) -> (u32, bool) {
+        assert_eq!(tuple.len(), self.arity);
+        let next = self.len() as u32;
+        let get = |row: &u32| at(&self.objects, self.arity, *row);
+        match self.rows.entry(hash(tuple), |row| get(row) == tuple, |row| hash(get(row))) {
+            Entry::Occupied(entry) => (*entry.get(), false),
+            Entry::Vacant(entry) => {
+                entry.insert(next);
+                self.objects.extend_from_slice(tuple);
+                (next, true)
+            }
+        }
+    }
+}

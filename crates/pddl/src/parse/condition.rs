@@ -1,0 +1,128 @@
+//! Preconditions, goals and other conditions.
+
+use super::*;
+
+const MODALITIES: &str = "always sometime within at-most-once sometime-after sometime-before \
+    always-within hold-during hold-after";
+
+/// What `(at start X)`, `(at end X)` or `(over all X)` wraps.
+pub(super) fn timed(node: Node<'_>) -> Option<Node<'_>> {
+    let [time, inner] = node.tail().exactly()?;
+    let is_timed = matches!((node.head(), time.word()?), ("at", "start" | "end") | ("over", "all"));
+    (is_timed && inner.is_list()).then_some(inner)
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn condition(&mut self, node: Node<'a>) -> Condition {
+        self.try_condition(node).unwrap_or(Condition::TRUE)
+    }
+
+    /// None after a fault, and for what is recognised but not modelled.
+    fn try_condition(&mut self, node: Node<'a>) -> Option<Condition> {
+        if let Some(predicate) = self.plain_predicate(node) {
+            return self.atom_of(predicate, node).map(Condition::Atom);
+        }
+        let span = node.head_span();
+        Some(match node.head() {
+            "and" => Condition::And(self.conditions(node)),
+            "or" => {
+                self.uses(Feature::DisjunctivePreconditions, span);
+                Condition::Or(self.conditions(node))
+            }
+            "not" => {
+                let [inner] = self.operands(node, "`(not CONDITION)`")?;
+                let inner = self.try_condition(inner)?;
+                match inner {
+                    Condition::Equal(..) | Condition::Compare(..) => {}
+                    Condition::Atom(_) => self.uses(Feature::NegativePreconditions, span),
+                    _ => self.uses(Feature::DisjunctivePreconditions, span),
+                }
+                Condition::Not(inner.into())
+            }
+            "imply" => {
+                self.uses(Feature::DisjunctivePreconditions, span);
+                let [premise, conclusion] = self.operands(node, "`(imply IF THEN)`")?;
+                Condition::Imply(self.condition(premise).into(), self.condition(conclusion).into())
+            }
+            "exists" => {
+                self.uses(Feature::ExistentialPreconditions, span);
+                let (variables, body) = self.quantified(node, Self::condition)?;
+                Condition::Exists(variables, body)
+            }
+            "forall" => {
+                self.uses(Feature::UniversalPreconditions, span);
+                let (variables, body) = self.quantified(node, Self::condition)?;
+                Condition::Forall(variables, body)
+            }
+            _ => return self.other_condition(node),
+        })
+    }
+
+    fn conditions(&mut self, node: Node<'a>) -> Vec<Condition> {
+        let mut parts = Vec::with_capacity(node.tail().count());
+        for item in node.tail() {
+            parts.push(self.condition(item));
+        }
+        parts
+    }
+
+    /// Reads `(QUANTIFIER (VARIABLES) BODY)`.
+    pub(super) fn quantified<T>(
+        &mut self,
+        node: Node<'a>,
+        read: fn(&mut Self, Node<'a>) -> T,
+    ) -> Option<(Box<[Variable]>, Box<T>)> {
+        let [variables, body] =
+            self.operands(node, "the variables in parentheses, then one body")?;
+        if !variables.is_list() {
+            self.expected("variables in parentheses", variables);
+            return None;
+        }
+        let outer = self.scope.len();
+        let variables = self.bind(variables.items());
+        let body = read(self, body);
+        self.scope.truncate(outer);
+        Some((variables, body.into()))
+    }
+
+    fn other_condition(&mut self, node: Node<'a>) -> Option<Condition> {
+        let head = node.head();
+        if let Some(comparison) = Comparison::ALL.into_iter().find(|c| c.symbol() == head) {
+            return self.comparison(comparison, node);
+        }
+        if node.is_list() && node.items().next().is_none() {
+            return Some(Condition::TRUE);
+        }
+        let is_modal =
+            self.place == Place::Constraint && MODALITIES.split(' ').any(|word| word == head);
+        if head == "preference" {
+            self.uses(Feature::Preferences, node.head_span());
+        } else if !(is_modal || (self.place != Place::Plain && timed(node).is_some())) {
+            return self.atom(node, "a condition").map(Condition::Atom);
+        }
+        node.tail().filter(|item| item.is_list()).for_each(|item| _ = self.condition(item));
+        None
+    }
+
+    fn comparison(&mut self, comparison: Comparison, node: Node<'a>) -> Option<Condition> {
+        let [left, right] = self.operands(node, "two values to compare")?;
+        let is_term = |node: Node| {
+            node.word().is_some_and(|word| {
+                let is_value = self.functions.find(word).is_some()
+                    || Number::parse(word).is_some()
+                    || (self.place == Place::Timed && word == "?duration");
+                !is_value || self.objects.find(word).is_some()
+            })
+        };
+        if comparison == Comparison::Equal && is_term(left) && is_term(right) {
+            self.uses(Feature::Equality, node.span());
+            let (left, right) = (self.term(left), self.term(right));
+            return Some(Condition::Equal(left?, right?));
+        }
+        if left.word() != Some("?duration") {
+            self.uses(Feature::NumericFluents, node.span());
+        }
+        let (left, right) = (self.expression(left), self.expression(right));
+        Some(Condition::Compare(comparison, left.into(), right.into()))
+    }
+}

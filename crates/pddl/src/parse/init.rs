@@ -1,0 +1,168 @@
+//! The initial state, which is most of a large problem.
+
+use super::*;
+
+/// The state being read.
+struct Facts<'a, 'm> {
+    init: Init,
+    members: &'m Members,
+    /// The arguments of the current fact.
+    args: Vec<ObjectId>,
+    negated: Vec<Node<'a>>,
+    /// Each kind of warning is given once.
+    seen_duplicate: bool,
+    seen_misfit: bool,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn init(&mut self, definition: &Definition<'a>, members: &Members) -> Init {
+        self.begin(Place::Plain);
+        let atoms = self.predicates.iter().map(|(_, p)| Tuples::new(p.parameters.len()));
+        let fluents =
+            self.functions.iter().map(|(_, f)| (Tuples::new(f.parameters.len()), Vec::new()));
+        let mut facts = Facts {
+            init: Init { atoms: atoms.collect(), fluents: fluents.collect() },
+            members,
+            args: Vec::new(),
+            negated: Vec::new(),
+            seen_duplicate: false,
+            seen_misfit: false,
+        };
+        for node in definition.all(":init").flat_map(|section| section.body) {
+            self.fact(node, &mut facts);
+        }
+        for node in std::mem::take(&mut facts.negated) {
+            if let Some(atom) = self.atom(node, "an atom") {
+                let args: Vec<_> = atom.args.iter().map(|term| term.resolve(&[])).collect();
+                if facts.init.atoms(atom.predicate).contains(&args) {
+                    let message = format!("`{}` is both true and false", node.brief());
+                    self.report.error(node.span(), message, || Some("remove one".into()));
+                }
+            }
+        }
+        let section = definition.all(":init").next();
+        let span = section.map_or(definition.header, |section| section.span);
+        if section.is_none() {
+            self.report.warning(
+                span,
+                "the problem has no `:init`, so no atom is true".into(),
+                || None,
+            );
+        }
+        if let Some(id) =
+            self.functions.find(TOTAL_COST).filter(|&id| self.functions[id].parameters.is_empty())
+        {
+            let (tuples, values) = &mut facts.init.fluents[id.index()];
+            if tuples.insert(&[]).1 {
+                values.push(Number::ZERO);
+                self.report.warning(
+                    span,
+                    "`total-cost` has no initial value, so it is 0".into(),
+                    || Some("add `(= (total-cost) 0)`".into()),
+                );
+            }
+        }
+        facts.init
+    }
+
+    fn fact(&mut self, node: Node<'a>, facts: &mut Facts<'a, '_>) {
+        if let Some(predicate) = self.plain_predicate(node) {
+            return self.initial_atom(predicate, node, facts);
+        }
+        let is_timed = || {
+            let operands = node.tail().exactly();
+            operands.is_some_and(|[time, _]| time.word().and_then(Number::parse).is_some())
+        };
+        match node.head() {
+            "=" => _ = self.initial_value(node, facts),
+            "and" => node.tail().for_each(|item| self.fact(item, facts)),
+            "not" => facts.negated.extend(self.operands(node, "`(not ATOM)`").map(|[atom]| atom)),
+            "at" if is_timed() => self.uses(Feature::TimedInitialLiterals, node.span()),
+            "probabilistic" => self.uses(Feature::ProbabilisticEffects, node.head_span()),
+            "oneof" | "unknown" | "or" => {
+                self.uses(Feature::PartialObservability, node.head_span())
+            }
+            _ => _ = self.atom(node, "an atom or `(= (FUNCTION ...) NUMBER)`"),
+        }
+    }
+
+    fn initial_atom(&mut self, predicate: PredicateId, node: Node<'a>, facts: &mut Facts) {
+        facts.args.clear();
+        let mut found = 0;
+        for item in node.tail() {
+            facts.args.extend(self.term(item).map(|term| term.resolve(&[])));
+            found += 1;
+        }
+        let arity = self.predicates[predicate].parameters.len();
+        if !self.check_arity(node, found, arity) || facts.args.len() != arity {
+            return;
+        }
+        let declared = &self.predicates[predicate];
+        if declared.stratum.is_some() {
+            let message =
+                format!("`{}` is derived, so `:init` cannot set it", excerpt(node.head()));
+            self.report.error(node.span(), message, || Some("remove it".into()));
+        }
+        let mut typed = facts.args.iter().zip(&declared.parameters);
+        if !facts.seen_misfit
+            && let Some((&object, &ty)) = typed.find(|(o, ty)| !facts.members.contains(**ty, **o))
+        {
+            facts.seen_misfit = true;
+            let (object, ty) = (excerpt(self.objects.name(object)), excerpt(self.types.name(ty)));
+            let message =
+                format!("`{object}` is not of type `{ty}`, as `{}` declares", excerpt(node.head()));
+            self.report
+                .warning(node.span(), message, || Some("check the order of the arguments".into()));
+        }
+        if !facts.init.atoms[predicate.index()].insert(&facts.args).1 {
+            self.duplicate(node, facts);
+        }
+    }
+
+    fn initial_value(&mut self, node: Node<'a>, facts: &mut Facts) -> Option<()> {
+        let [target, value] = self.operands(node, "`(= (FUNCTION ...) NUMBER)`")?;
+        if target.head() == TOTAL_COST && self.functions.find(TOTAL_COST).is_none() {
+            let message = "the domain has no `total-cost`".into();
+            self.report.warning(node.span(), message, || Some("remove this".into()));
+            return None;
+        }
+        let fluent = self.fluent(target)?;
+        let Some(number) = constant(&self.expression(value)) else {
+            self.expected("a number", value);
+            return None;
+        };
+        facts.args.clear();
+        facts.args.extend(fluent.args.iter().map(|term| term.resolve(&[])));
+        let (tuples, values) = &mut facts.init.fluents[fluent.function.index()];
+        match tuples.insert(&facts.args) {
+            (_, true) => values.push(number),
+            (row, false) if values[row as usize] == number => self.duplicate(node, facts),
+            (row, false) => {
+                let (name, old) = (target.brief(), &values[row as usize]);
+                let message = format!("`{name}` is given two values, {old} and {number}");
+                self.report.error(node.span(), message, || Some("remove one".into()));
+            }
+        }
+        Some(())
+    }
+
+    fn duplicate(&mut self, node: Node, facts: &mut Facts) {
+        if !std::mem::replace(&mut facts.seen_duplicate, true) {
+            self.report.warning(node.span(), "this fact is listed twice".into(), || {
+                Some("remove one".into())
+            });
+        }
+    }
+}
+
+/// The value of a number, or of one operation on two, such as `(- 5)` or `(/ 1 3)`.
+fn constant(expression: &Expr) -> Option<Number> {
+    match expression {
+        Expr::Number(number) => Some(number.clone()),
+        Expr::Apply(operator, operands) => match &operands[..] {
+            [Expr::Number(left), Expr::Number(right)] => left.apply(*operator, right),
+            _ => None,
+        },
+        _ => None,
+    }
+}

@@ -1,0 +1,165 @@
+//! What the validator says of a delivered file.
+
+use crate::Span;
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+/// The validator's finding. It is externally tagged, so any serde format can store it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    /// Neither a plan nor a policy: a message such as "no solution", or binary data.
+    NotAPlan {
+        reason: String,
+    },
+    /// Nothing but blanks and comments, and the goal does not hold initially. As a plan it is
+    /// invalid; a planner that left such a file delivered nothing.
+    NoSteps {
+        explanation: Explanation,
+    },
+    /// The file ends in the middle of a step or rule. As a plan it is invalid; a planner that was
+    /// killed while writing it delivered nothing.
+    CutOff {
+        explanation: Explanation,
+    },
+    /// `cost` is the final value of the metric, else the number of steps. It is always finite.
+    /// [`crate::Task::maximizes`] says whether more is better.
+    Valid {
+        cost: f64,
+        length: u64,
+    },
+    Invalid {
+        explanation: Explanation,
+    },
+    /// A policy, or a plan with a non-deterministic step, followed through every outcome.
+    Policy {
+        class: PolicyClass,
+        reachable_states: u64,
+        /// Its state-action rules, without PRP's goal rule and forbidden pairs.
+        rules: u64,
+        /// Why it is not of the next class up: a shortest run that fails or comes to a cycle.
+        explanation: Option<Explanation>,
+    },
+    /// It cannot be checked: the task uses an unsupported feature, or a limit was reached.
+    Unverified {
+        reason: String,
+    },
+}
+
+impl Verdict {
+    /// The verdict in one word, as `planalyze validate` prints it.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Valid { .. } => "valid",
+            Self::Policy { class, .. } => class.name(),
+            Self::Unverified { .. } => "unverified",
+            _ => "invalid",
+        }
+    }
+
+    /// The explanation or reason as text, if there is one.
+    pub fn why(&self) -> Option<String> {
+        match self {
+            Self::NotAPlan { reason } | Self::Unverified { reason } => Some(reason.clone()),
+            _ => self.explanation().map(Explanation::to_string),
+        }
+    }
+
+    pub fn explanation(&self) -> Option<&Explanation> {
+        match self {
+            Self::NoSteps { explanation }
+            | Self::CutOff { explanation }
+            | Self::Invalid { explanation } => Some(explanation),
+            Self::Policy { explanation, .. } => explanation.as_ref(),
+            _ => None,
+        }
+    }
+}
+
+/// What is wrong, for a person. Its size is bounded and it has no control characters.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Explanation {
+    /// One line, such as "step 3, (move a b), is not applicable".
+    pub summary: String,
+    /// One line each: the false conditions with their values, or the steps of a failing run.
+    pub details: Vec<String>,
+    /// The step at fault, from 1.
+    pub step: Option<u64>,
+    /// The step or rule at fault, in the delivered file.
+    pub span: Option<Span>,
+}
+
+impl fmt::Display for Explanation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.summary)?;
+        self.details.iter().try_for_each(|line| write!(f, "\n  {line}"))
+    }
+}
+
+/// A word that names no value of an enum.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("unknown name `{name}`, expected one of: {}", expected.join(", "))]
+pub struct UnknownName {
+    pub name: String,
+    pub expected: &'static [&'static str],
+}
+
+/// Defines an enum whose values have stable names.
+macro_rules! named_enum {
+    ($(#[$meta:meta])* $type:ident { $($(#[$doc:meta])* $variant:ident = $name:literal,)* }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(serde::Serialize, serde::Deserialize)]
+        pub enum $type {
+            $($(#[$doc])* #[serde(rename = $name)] $variant,)*
+        }
+
+        impl $type {
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+            pub const NAMES: &[&str] = &[$($name),*];
+
+            pub fn name(self) -> &'static str {
+                Self::NAMES[self as usize]
+            }
+        }
+
+        impl std::fmt::Display for $type {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad(self.name())
+            }
+        }
+
+        impl std::str::FromStr for $type {
+            type Err = $crate::UnknownName;
+
+            fn from_str(name: &str) -> Result<Self, Self::Err> {
+                let found = Self::ALL.iter().copied().find(|value| value.name() == name);
+                found.ok_or_else(|| $crate::UnknownName { name: name.into(), expected: Self::NAMES })
+            }
+        }
+    };
+}
+pub(crate) use named_enum;
+
+named_enum! {
+    /// Ordered from worst to best, so `class >= wanted` says whether a policy is a solution.
+    PolicyClass {
+        /// No run reaches the goal.
+        Invalid = "invalid",
+        /// Some run reaches the goal, but some reachable state cannot.
+        Weak = "weak",
+        /// Every reachable state can reach the goal, and there is a cycle.
+        StrongCyclic = "strong-cyclic",
+        /// Every run reaches the goal.
+        Strong = "strong",
+    }
+}
+
+named_enum! {
+    /// A policy file's format, named after the planner that writes it.
+    PolicyFormat {
+        Prp = "prp",
+        Paladinus = "paladinus",
+        Mynd = "mynd",
+    }
+}
