@@ -1,0 +1,140 @@
+//! Forks the planner's first process and holds it, fully prepared, until the clocks start.
+
+use std::fs;
+use std::io::{self, PipeReader, PipeWriter, Read, Write};
+use std::os::unix::fs::fchown;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use crate::context;
+use crate::protocol::Request;
+use crate::station::{Station, Tracking};
+use crate::sys::{self, Flag, Pid, Resource, Trace};
+
+/// Follow fork, vfork, clone, exec and exit, and kill the tracees if we die.
+const TRACE_OPTIONS: i32 = 0x2 | 0x4 | 0x8 | 0x10 | 0x40 | 0x10_0000;
+
+pub struct Child {
+    pub pid: Pid,
+    line: UnixStream,
+}
+
+/// Whether the kernel lets us trace our children.
+pub fn can_trace() -> bool {
+    let Ok((mut ours, mut theirs)) = UnixStream::pair() else { return false };
+    let pid = match sys::fork() {
+        Ok(Some(pid)) => pid,
+        Ok(None) => {
+            drop(ours);
+            let _ = sys::set_flag(Flag::Dumpable, 1);
+            let _ = theirs.write(&[0]).and_then(|_| theirs.read(&mut [0]));
+            sys::_exit(0)
+        }
+        Err(_) => return false,
+    };
+    drop(theirs);
+    let allowed = ours.read_exact(&mut [0]).is_ok() && sys::trace(Trace::Seize, pid, 0).is_ok();
+    sys::kill(pid, sys::SIGKILL);
+    while matches!(sys::wait(Some(pid)), Ok(None)) {
+        sys::poll(&mut [], Duration::from_micros(100));
+    }
+    allowed
+}
+
+fn prepare(station: &Station, request: &Request) -> io::Result<()> {
+    sys::new_session();
+    sys::set_flag(Flag::Dumpable, 1)?;
+    sys::set_flag(Flag::NoNewPrivileges, 1)?;
+    // When memory runs out, the kernel is to kill the planner and not us.
+    let _ = fs::write("/proc/self/oom_score_adj", "1000");
+    std::env::set_current_dir(&station.scratch.folder)?;
+    if let Some(user) = station.user {
+        // Within the container's share of the CPU, this lets us act before a crowd of processes.
+        sys::set_nice(19);
+        return sys::become_user(user);
+    }
+    // A lower limit that we inherited stays.
+    let _ = sys::set_limit(Resource::FileSize, request.limits.scratch);
+    sys::set_flag(Flag::ParentDeathSignal, sys::SIGKILL)
+}
+
+/// Replaces this process by the planner, or says why that failed.
+fn execute(station: &Station, request: &Request, [stdout, stderr]: [PipeWriter; 2]) -> String {
+    let Some((program, arguments)) = request.command.split_first() else {
+        return "the command is empty".to_owned();
+    };
+    let mut command = Command::new(program);
+    command.args(arguments).env_clear().envs(request.env.iter().cloned());
+    command.stdin(Stdio::null()).stdout(stdout).stderr(stderr);
+    sys::block_signals(0);
+    let error = command.exec();
+
+    let path = request.env.iter().find(|(name, _)| name == "PATH").map_or("", |(_, path)| path);
+    let exists = match program.contains('/') {
+        true => Path::new(program).exists(),
+        false => path.split(':').any(|folder| Path::new(folder).join(program).exists()),
+    };
+    let place = if station.user.is_some() { "in the image" } else { "on this computer" };
+    let cause = match error.kind() {
+        io::ErrorKind::NotFound if exists => format!(
+            "its interpreter or dynamic loader is not {place} (or its #! line ends in CRLF)"
+        ),
+        io::ErrorKind::NotFound => format!("there is no such program {place} (PATH is {path})"),
+        io::ErrorKind::PermissionDenied if station.user.is_some() => {
+            "permission denied; planners run unprivileged, so the program and its folders must be \
+             readable and executable by everyone"
+                .to_owned()
+        }
+        _ => error.to_string(),
+    };
+    format!("cannot start `{program}`: {cause}")
+}
+
+/// Returns the held child, with its stdout and stderr.
+pub fn fork(station: &Station, request: &Request) -> io::Result<(Child, [PipeReader; 2])> {
+    let (mut line, mut theirs) = UnixStream::pair()?;
+    let ((stdout, out), (stderr, err)) = (io::pipe()?, io::pipe()?);
+    for pipe in [&stdout, &stderr] {
+        sys::prepare_pipe(pipe)?;
+        if station.user.is_some() {
+            // Otherwise the planner could not open /dev/stdout.
+            fchown(pipe, station.user, station.user)?;
+        }
+    }
+    sys::trim_heap();
+    let Some(pid) = context(sys::fork(), "start a process")? else {
+        drop(line);
+        let prepared = prepare(station, request);
+        let code = prepared.as_ref().err().map_or(0, |e| e.raw_os_error().unwrap_or(1) as u8);
+        if theirs.write_all(&[code]).and_then(|()| theirs.read_exact(&mut [0])).is_ok() {
+            let _ = theirs.write_all(execute(station, request, [out, err]).as_bytes());
+        }
+        sys::_exit(127)
+    };
+    drop((theirs, out, err));
+    let mut code = [0];
+    let prepared = line.read_exact(&mut code).and_then(|()| match code {
+        [0] => Ok(()),
+        [code] => Err(io::Error::from_raw_os_error(code.into())),
+    });
+    context(prepared, "prepare the planner's process")?;
+    if matches!(station.tracking, Tracking::Ptrace) {
+        context(sys::trace(Trace::Seize, pid, TRACE_OPTIONS), "follow the planner")?;
+    }
+    Ok((Child { pid, line }, [stdout, stderr]))
+}
+
+impl Child {
+    pub fn release(&mut self) -> io::Result<()> {
+        self.line.write_all(&[0])
+    }
+
+    /// Why the command could not be started. Ask once the child has ended.
+    pub fn failure(mut self) -> Option<String> {
+        let mut reason = String::new();
+        self.line.read_to_string(&mut reason).ok().filter(|&length| length > 0).map(|_| reason)
+    }
+}

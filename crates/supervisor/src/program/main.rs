@@ -1,0 +1,63 @@
+//! The supervisor program. It has one thread and no dependency; see the library for how to use it.
+
+#[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
+compile_error!("Planalyze measures planners on Linux (x86-64 or AArch64); on Windows, use WSL 2");
+
+mod capture;
+mod cgroup;
+mod glob;
+mod launch;
+mod memory;
+mod plans;
+mod procfs;
+#[allow(dead_code, reason = "the library uses the rest")]
+#[path = "../protocol.rs"]
+mod protocol;
+mod run;
+mod scratch;
+mod seccomp;
+mod station;
+mod sys;
+mod tree;
+mod watch;
+#[path = "../wire.rs"]
+mod wire;
+
+use std::fs::File;
+use std::io;
+use std::os::fd::AsFd;
+use std::process::ExitCode;
+
+use protocol::Reply;
+use station::Station;
+
+/// Puts what was being done in front of an error.
+fn context<T>(result: io::Result<T>, doing: &str) -> io::Result<T> {
+    result.map_err(|error| io::Error::other(format!("cannot {doing}: {error}")))
+}
+
+fn serve(input: &mut File, output: &mut File) -> io::Result<()> {
+    let station = Station::new(wire::receive(input)?)?;
+    wire::send(output, &Reply::Ready(station.methods()))?;
+    loop {
+        let report = run::run(&station, wire::receive(input)?)?;
+        let reusable = report.reusable;
+        wire::send(output, &Reply::Done(report))?;
+        if !reusable {
+            return Ok(());
+        }
+    }
+}
+
+fn main() -> io::Result<ExitCode> {
+    // Unbuffered, so that nothing of a message stays in memory for a forked planner to inherit.
+    let mut input = File::from(io::stdin().as_fd().try_clone_to_owned()?);
+    let mut output = File::from(io::stdout().as_fd().try_clone_to_owned()?);
+    match serve(&mut input, &mut output) {
+        Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => {
+            let _ = wire::send(&mut output, &Reply::Failed(error.to_string()));
+            Ok(ExitCode::FAILURE)
+        }
+        _ => Ok(ExitCode::SUCCESS),
+    }
+}

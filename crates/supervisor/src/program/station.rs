@@ -1,0 +1,152 @@
+//! What lasts from run to run, and the check that nothing else does.
+
+use std::fs::{self, File, Permissions};
+use std::io;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, lchown};
+use std::path::Path;
+
+use crate::cgroup::Cgroup;
+use crate::protocol::{Place, Setup};
+use crate::scratch::{self, Scratch};
+use crate::sys::{self, Flag, Resource};
+use crate::{context, launch, procfs, seccomp};
+
+/// How the planner's processes are found and their CPU time is summed.
+pub enum Tracking {
+    /// Everything else in this container is the planner's.
+    Cgroup(Cgroup),
+    /// We trace every fork and exit.
+    Ptrace,
+    /// We scan for descendants, and learn of ended ones only through those who waited for them.
+    Scan,
+}
+
+pub struct Station {
+    pub scratch: Scratch,
+    pub tracking: Tracking,
+    /// The planner's user, where it is not ours.
+    pub user: Option<u32>,
+    pub cores: u32,
+    pub child_signals: File,
+    /// Kept open, since closing one takes milliseconds.
+    pub inotify: File,
+}
+
+/// Pins this process and its descendants, and says whether something else had done so already.
+fn pin(cpus: &[u32]) -> io::Result<bool> {
+    let mut wanted: sys::CpuSet = [0; _];
+    for &cpu in cpus {
+        let word = wanted.get_mut(cpu as usize / 64).ok_or(io::ErrorKind::InvalidInput)?;
+        *word |= 1 << (cpu % 64);
+    }
+    let already = sys::affinity()? == wanted;
+    sys::set_affinity(&wanted).map(|()| already)
+}
+
+/// Takes the right to write away from the planner's user, in our private copy of a volume.
+fn lock(path: &Path, user: u32) -> io::Result<()> {
+    let metadata = fs::symlink_metadata(path)?;
+    if metadata.is_symlink() {
+        return Ok(());
+    }
+    let mut mode = metadata.mode();
+    if metadata.uid() == user {
+        lchown(path, Some(0), None)?;
+        mode |= (mode >> 6) & 0o5;
+    }
+    fs::set_permissions(path, Permissions::from_mode(mode & !0o022))?;
+    if metadata.is_dir() {
+        fs::read_dir(path)?.try_for_each(|entry| lock(&entry?.path(), user))?;
+    }
+    Ok(())
+}
+
+impl Station {
+    pub fn new(setup: Setup) -> io::Result<Station> {
+        // No signal that can be blocked reaches us: we end when our stdin does.
+        sys::block_signals(u64::MAX);
+        sys::default_signals();
+        sys::new_session();
+        sys::set_umask(0o022);
+        sys::set_limit(Resource::Core, 0)?;
+        sys::set_flag(Flag::Subreaper, 1)?;
+        // This also closes our descriptors under /proc to a planner of the same user.
+        sys::set_flag(Flag::Dumpable, 0)?;
+        let pinned = context(pin(&setup.cpus), &format!("use the CPUs {:?}", setup.cpus))?;
+
+        let (tracking, user) = match &setup.place {
+            Place::Container(container) => {
+                if std::process::id() != 1 {
+                    return Err(io::Error::other("the supervisor is not the container's PID 1"));
+                }
+                let cgroup = Cgroup::find();
+                cgroup.verify(container)?;
+                for volume in &container.volumes {
+                    let locked = fs::canonicalize(volume).and_then(|v| lock(&v, container.user));
+                    context(locked, &format!("make the image's volume {volume} read-only"))?;
+                }
+                (Tracking::Cgroup(cgroup), Some(container.user))
+            }
+            Place::Host if launch::can_trace() => (Tracking::Ptrace, None),
+            Place::Host | Place::HostUntraced => (Tracking::Scan, None),
+        };
+        if user.is_none() {
+            // A host planner is trusted, so a kernel without seccomp only loses a safeguard.
+            let _ = seccomp::confine();
+        } else if !pinned {
+            context(seccomp::confine(), "keep planners on their cores")?;
+        }
+        let watching = "watch for plan files (is fs.inotify.max_user_instances too low?)";
+        let making = format!("make the scratch folder {}", setup.scratch);
+        Ok(Station {
+            tracking,
+            user,
+            cores: setup.cpus.len() as u32,
+            child_signals: sys::child_signals()?,
+            inotify: context(sys::inotify(), watching)?,
+            scratch: context(Scratch::new(setup.scratch.into(), user), &making)?,
+        })
+    }
+
+    pub fn cgroup(&self) -> Option<&Cgroup> {
+        match &self.tracking {
+            Tracking::Cgroup(cgroup) => Some(cgroup),
+            _ => None,
+        }
+    }
+
+    /// The names are explained in the manual's page on measurement.
+    pub fn methods(&self) -> Vec<(String, String)> {
+        let (cpu, memory) = match &self.tracking {
+            Tracking::Cgroup(cgroup) => (cgroup.version(), cgroup.version()),
+            Tracking::Ptrace => ("ptrace", "proc"),
+            Tracking::Scan => ("rusage", "proc"),
+        };
+        [("cpu_time", cpu), ("peak_memory", memory), ("wall_time", "monotonic"), ("plans", "inotify")]
+            .map(|(figure, method)| (figure.to_owned(), method.to_owned()))
+            .into()
+    }
+
+    /// Removes what a run has left, and says whether the next run will find no trace of it.
+    pub fn clean(&self) -> bool {
+        if self.scratch.clear().is_err() {
+            return false;
+        }
+        if self.user.is_none() {
+            return true;
+        }
+        let emptied = |path: &&str| {
+            scratch::empty(path.as_ref()).map_or_else(|_| !Path::new(path).exists(), |()| true)
+        };
+        let no_objects = |kind: &&str| {
+            procfs::read(&format!("/proc/sysvipc/{kind}")).is_none_or(|t| t.lines().count() <= 1)
+        };
+        // A closed loopback connection keeps its port for a minute.
+        let no_ports = procfs::read("/proc/net/sockstat").is_none_or(|text| {
+            text.contains("TCP: inuse 0 ") && text.contains(" tw 0 ")
+        });
+        ["/dev/shm", "/dev/mqueue"].iter().all(emptied)
+            && ["shm", "sem", "msg"].iter().all(no_objects)
+            && no_ports
+    }
+}

@@ -1,0 +1,172 @@
+//! The messages between the supervisor and whoever started it.
+
+use std::time::Duration;
+
+use crate::wire::{Wire, choice, record};
+
+/// How long a planner has between SIGTERM and SIGKILL.
+pub const GRACE: Duration = Duration::from_secs(1);
+/// The bytes kept from each end of a log or output file.
+pub const LOG_END: usize = 1 << 20;
+/// The size of the largest plan file that is kept.
+pub const MAX_PLAN: u64 = 32 << 20;
+/// More than the supervisor's own memory ever takes.
+pub const OWN_MEMORY: u64 = 192 << 20;
+
+record! {
+    /// The first message: where the supervisor finds itself.
+    pub struct Setup {
+        /// A folder that belongs to this supervisor. Each run works in a fresh `run` inside it, and
+        /// all of it counts as scratch space.
+        pub scratch: String,
+        /// The CPUs that planners are pinned to.
+        pub cpus: Vec<u32>,
+        pub place: Place,
+    }
+}
+
+choice! {
+    pub enum Place {
+        /// As PID 1 and root of a container, with a cgroup of its own and a tmpfs for scratch.
+        Container(container: Container),
+        /// Among other processes and with no privilege. The tree is followed with ptrace if that is
+        /// allowed. The supervisor makes its scratch folder, and removes it when it exits.
+        Host,
+        /// As `Host`, but never with ptrace.
+        HostUntraced,
+    }
+}
+
+record! {
+    pub struct Container {
+        /// The user and group id of planners.
+        pub user: u32,
+        /// The limits that the cgroup must be found to have.
+        pub memory: u64,
+        pub processes: u64,
+        /// The image's volumes, which are writable mounts until the supervisor locks them.
+        pub volumes: Vec<String>,
+    }
+}
+
+record! {
+    /// One run.
+    pub struct Request {
+        pub command: Vec<String>,
+        pub env: Vec<(String, String)>,
+        pub files: Vec<Input>,
+        /// Globs, relative to the run's folder.
+        pub plans: Vec<String>,
+        pub outputs: Vec<String>,
+        pub limits: Limits,
+    }
+}
+
+record! {
+    pub struct Input {
+        pub name: String,
+        pub executable: bool,
+        pub content: Vec<u8>,
+    }
+}
+
+record! {
+    #[derive(Copy)]
+    pub struct Limits {
+        pub cpu: Duration,
+        pub wall: Duration,
+        pub memory: u64,
+        /// Processes and threads alive at once.
+        pub processes: u64,
+        pub scratch: u64,
+    }
+}
+
+choice! {
+    pub enum Reply {
+        /// Answers [`Setup`] with how each figure will be measured, by the figure's name.
+        Ready(methods: Vec<(String, String)>),
+        Done(report: Report),
+        /// The machine failed, not the planner. The supervisor exits after this.
+        Failed(reason: String),
+    }
+}
+
+record! {
+    pub struct Report {
+        pub exit: Exit,
+        /// The first limit that the run passed, whether or not it then ended by itself.
+        pub limit: Option<Limit>,
+        pub used: Clocks,
+        pub peak_memory: u64,
+        pub stdout: Log,
+        pub stderr: Log,
+        /// In the order in which they were finished.
+        pub plans: Vec<Plan>,
+        pub outputs: Vec<(String, Log)>,
+        /// False if the run may have left a trace. The supervisor then exits.
+        pub reusable: bool,
+    }
+}
+
+record! {
+    #[derive(Copy, Default)]
+    pub struct Clocks {
+        pub cpu: Duration,
+        pub wall: Duration,
+    }
+}
+
+choice! {
+    /// How the planner's first process ended.
+    pub enum Exit {
+        Code(code: i32),
+        Signal(signal: i32),
+        NotStarted(reason: String),
+    }
+}
+
+choice! {
+    #[derive(Copy)]
+    pub enum Limit {
+        Cpu,
+        Wall,
+        Memory,
+        Processes,
+        Scratch,
+    }
+}
+
+record! {
+    /// A stream or file, whole in `head` unless bytes were omitted.
+    #[derive(Default)]
+    pub struct Log {
+        pub head: Vec<u8>,
+        pub omitted: u64,
+        pub tail: Vec<u8>,
+    }
+}
+
+record! {
+    /// What a plan file held at one moment.
+    pub struct Plan {
+        pub name: String,
+        pub content: Vec<u8>,
+        pub at: Clocks,
+        pub state: PlanState,
+    }
+}
+
+choice! {
+    #[derive(Copy)]
+    pub enum PlanState {
+        /// Finished within the limits, and left so.
+        Finished,
+        /// Finished within the limits, and later changed or removed: perhaps a draft.
+        Replaced,
+        /// Finished after a limit was passed, or cut off by our kill.
+        Late,
+        /// Finished within the limits, but larger than [`MAX_PLAN`]. It has no content.
+        TooLarge,
+    }
+}
