@@ -23,9 +23,7 @@ fn compile(output: &Path, statically: bool) -> Output {
 }
 
 fn main() {
-    println!("cargo::rerun-if-changed=src/program");
-    println!("cargo::rerun-if-changed=src/protocol.rs");
-    println!("cargo::rerun-if-changed=src/wire.rs");
+    println!("cargo::rerun-if-changed=src");
     let output = Path::new(&variable("OUT_DIR")).join("supervisor");
     let statically = compile(&output, true).status.success();
     if !statically {

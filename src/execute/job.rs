@@ -99,6 +99,9 @@ pub struct PlanFile {
 pub enum PlanState {
     /// Finished before any limit was reached.
     Finished,
+    /// Finished in time, and later changed or removed. It may have been a draft, so it counts if it
+    /// is valid and is ignored if it is not.
+    Replaced,
     /// Finished after a limit was reached, or cut off by our kill.
     Late,
     /// Finished in time, but too large to keep.

@@ -5,11 +5,12 @@
 //! [`Reply::Ready`], and then any number of [`Request`]s in turn, each answered by one [`Reply`].
 //! Closing its stdin, even during a run, makes it kill the planner, clean up and exit.
 
+mod machine;
 mod protocol;
 mod wire;
 
 pub use protocol::*;
-pub use wire::{Wire, frame, receive, send};
+pub use wire::{Wire, frame, is_whole, receive, send};
 
 /// The executable.
 pub static PROGRAM: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/supervisor"));

@@ -19,7 +19,7 @@ record! {
         /// A folder that belongs to this supervisor. Each run works in a fresh `run` inside it, and
         /// all of it counts as scratch space.
         pub scratch: String,
-        /// The CPUs that planners are pinned to.
+        /// The CPUs that planners are pinned to. With none, nothing is pinned.
         pub cpus: Vec<u32>,
         pub place: Place,
     }
@@ -82,10 +82,34 @@ record! {
     }
 }
 
+record! {
+    pub struct Machine {
+        pub cpu_model: String,
+        pub kernel: String,
+        /// The logical CPUs that may be used.
+        pub cpus: Vec<u32>,
+        /// Those of the fastest kind, by physical core.
+        pub cores: Vec<Vec<u32>>,
+        /// Bytes in all, bytes that are free or can be freed, and bytes that a cgroup allows.
+        pub memory: u64,
+        pub free_memory: u64,
+        pub memory_limit: u64,
+    }
+}
+
+record! {
+    /// The answer to [`Setup`].
+    pub struct Ready {
+        /// How each figure will be measured, by the figure's name.
+        pub methods: Vec<(String, String)>,
+        /// Described only where no CPUs were named.
+        pub machine: Option<Machine>,
+    }
+}
+
 choice! {
     pub enum Reply {
-        /// Answers [`Setup`] with how each figure will be measured, by the figure's name.
-        Ready(methods: Vec<(String, String)>),
+        Ready(ready: Ready),
         Done(report: Report),
         /// The machine failed, not the planner. The supervisor exits after this.
         Failed(reason: String),

@@ -22,6 +22,15 @@ pub fn frame(message: &impl Wire) -> Vec<u8> {
     out
 }
 
+/// Whether `bytes` begin with all of a message.
+#[allow(dead_code, reason = "the program reads with `receive` alone")]
+pub fn is_whole(bytes: &[u8]) -> bool {
+    bytes.split_first_chunk().is_some_and(|(length, body)| {
+        let length = u64::from_le_bytes(*length);
+        body.len() as u64 >= length || length > MAX_FRAME
+    })
+}
+
 pub fn send(to: &mut impl Write, message: &impl Wire) -> io::Result<()> {
     to.write_all(&frame(message))?;
     to.flush()

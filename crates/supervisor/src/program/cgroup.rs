@@ -91,7 +91,10 @@ impl Cgroup {
     /// A counter that grows when this cgroup's own memory limit is hit, and not when the machine's is.
     pub fn limit_hits(&self) -> u64 {
         if self.unified {
-            return self.text("", "memory.events").and_then(|text| field(&text, "oom")).unwrap_or(0);
+            return self
+                .text("", "memory.events")
+                .and_then(|text| field(&text, "oom"))
+                .unwrap_or(0);
         }
         // Newer kernels leave `memsw.failcnt` at zero, so the high-water mark serves as well.
         let number = |name| self.number(&format!("memory/memory.{name}"), "").unwrap_or(0);

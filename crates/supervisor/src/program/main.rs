@@ -7,6 +7,8 @@ mod capture;
 mod cgroup;
 mod glob;
 mod launch;
+#[path = "../machine.rs"]
+mod machine;
 mod memory;
 mod plans;
 mod procfs;
@@ -28,7 +30,7 @@ use std::io;
 use std::os::fd::AsFd;
 use std::process::ExitCode;
 
-use protocol::Reply;
+use protocol::{Machine, Ready, Reply, Setup};
 use station::Station;
 
 /// Puts what was being done in front of an error.
@@ -37,8 +39,10 @@ fn context<T>(result: io::Result<T>, doing: &str) -> io::Result<T> {
 }
 
 fn serve(input: &mut File, output: &mut File) -> io::Result<()> {
-    let station = Station::new(wire::receive(input)?)?;
-    wire::send(output, &Reply::Ready(station.methods()))?;
+    let setup: Setup = wire::receive(input)?;
+    let machine = setup.cpus.is_empty().then(Machine::here);
+    let station = Station::new(setup)?;
+    wire::send(output, &Reply::Ready(Ready { methods: station.methods(), machine }))?;
     loop {
         let report = run::run(&station, wire::receive(input)?)?;
         let reusable = report.reusable;

@@ -48,7 +48,8 @@ impl<'a> Plans<'a> {
             last.insert(path.clone(), index);
         }
         let due = std::mem::take(&mut self.due).into_iter().enumerate();
-        let due = due.filter(|(index, (path, how))| last[path] == *index && *how != Happening::Written);
+        let due =
+            due.filter(|(index, (path, how))| last[path] == *index && *how != Happening::Written);
         self.due = due.map(|(_, file)| file).collect();
         news.into_iter().map(|(path, _)| path).collect()
     }
@@ -79,7 +80,8 @@ impl<'a> Plans<'a> {
             // If it was touched again, what we read may be torn or younger than `at`.
             changed.extend(self.listen());
             let closed = how == Happening::Closed;
-            let just_created = !closed && plan.content.is_empty() && plan.state == PlanState::Finished;
+            let just_created =
+                !closed && plan.content.is_empty() && plan.state == PlanState::Finished;
             if !changed.contains(&path) && !just_created {
                 self.keep(Copy { path, plan, closed });
             }
@@ -115,7 +117,8 @@ impl<'a> Plans<'a> {
         let present = self.station.scratch.matching(&self.watch.globs);
         for copy in &mut self.copies {
             // It was renamed into place while its writer still had it open.
-            let cut_off = || !copy.closed && self.due.contains(&(copy.path.clone(), Happening::Closed));
+            let cut_off =
+                || !copy.closed && self.due.contains(&(copy.path.clone(), Happening::Closed));
             if present.binary_search(&copy.path).is_err() || !orderly && cut_off() {
                 copy.plan.state = PlanState::Replaced;
             }

@@ -34,6 +34,9 @@ pub struct Station {
 
 /// Pins this process and its descendants, and says whether something else had done so already.
 fn pin(cpus: &[u32]) -> io::Result<bool> {
+    if cpus.is_empty() {
+        return Ok(true);
+    }
     let mut wanted: sys::CpuSet = [0; _];
     for &cpu in cpus {
         let word = wanted.get_mut(cpu as usize / 64).ok_or(io::ErrorKind::InvalidInput)?;
@@ -101,7 +104,7 @@ impl Station {
         Ok(Station {
             tracking,
             user,
-            cores: setup.cpus.len() as u32,
+            cores: setup.cpus.len().max(1) as u32,
             child_signals: sys::child_signals()?,
             inotify: context(sys::inotify(), watching)?,
             scratch: context(Scratch::new(setup.scratch.into(), user), &making)?,
@@ -122,9 +125,14 @@ impl Station {
             Tracking::Ptrace => ("ptrace", "proc"),
             Tracking::Scan => ("rusage", "proc"),
         };
-        [("cpu_time", cpu), ("peak_memory", memory), ("wall_time", "monotonic"), ("plans", "inotify")]
-            .map(|(figure, method)| (figure.to_owned(), method.to_owned()))
-            .into()
+        [
+            ("cpu_time", cpu),
+            ("peak_memory", memory),
+            ("wall_time", "monotonic"),
+            ("plans", "inotify"),
+        ]
+        .map(|(figure, method)| (figure.to_owned(), method.to_owned()))
+        .into()
     }
 
     /// Removes what a run has left, and says whether the next run will find no trace of it.
@@ -142,9 +150,8 @@ impl Station {
             procfs::read(&format!("/proc/sysvipc/{kind}")).is_none_or(|t| t.lines().count() <= 1)
         };
         // A closed loopback connection keeps its port for a minute.
-        let no_ports = procfs::read("/proc/net/sockstat").is_none_or(|text| {
-            text.contains("TCP: inuse 0 ") && text.contains(" tw 0 ")
-        });
+        let no_ports = procfs::read("/proc/net/sockstat")
+            .is_none_or(|text| text.contains("TCP: inuse 0 ") && text.contains(" tw 0 "));
         ["/dev/shm", "/dev/mqueue"].iter().all(emptied)
             && ["shm", "sem", "msg"].iter().all(no_objects)
             && no_ports

@@ -180,7 +180,9 @@ pub fn set_affinity(set: &CpuSet) -> io::Result<()> {
 /// Installs a seccomp filter without turning on the slow speculation defences of older kernels.
 pub fn filter_calls(program: &[u64]) -> io::Result<()> {
     let header = [program.len(), program.as_ptr() as usize];
-    call!(SECCOMP, 1, 4, header.as_ptr()).or_else(|_| call!(SECCOMP, 1, 0, header.as_ptr())).map(drop)
+    call!(SECCOMP, 1, 4, header.as_ptr())
+        .or_else(|_| call!(SECCOMP, 1, 0, header.as_ptr()))
+        .map(drop)
 }
 
 pub fn block_signals(mask: u64) {

@@ -76,7 +76,8 @@ impl<'a> Tree<'a> {
                 let own = clock(&0);
                 // Our clock began before we joined the cgroup; the margin keeps this positive.
                 let margin = Duration::from_secs(60);
-                return (cgroup.cpu().unwrap_or_default() + margin).saturating_sub(own + self.start);
+                return (cgroup.cpu().unwrap_or_default() + margin)
+                    .saturating_sub(own + self.start);
             }
             Tracking::Ptrace => self.processes.iter().map(clock).sum::<Duration>(),
             Tracking::Scan => {

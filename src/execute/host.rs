@@ -1,0 +1,141 @@
+//! The runtime with no container, for built-in and host planners.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::unix::fs::MetadataExt;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command};
+
+use futures_util::stream::{self, StreamExt};
+use planalyze_supervisor::{self as supervisor, Place, Ready, Request, Setup};
+use rustix::fs::{MemfdFlags, memfd_create};
+use tokio::io::AsyncReadExt;
+
+use super::session::Session;
+use super::{Error, Job, exchange, owner};
+use crate::lab::{InputError, Launch, Program};
+
+/// A supervisor that is a child of ours.
+pub(super) struct Process {
+    child: Child,
+    scratch: PathBuf,
+}
+
+fn spawn(channel: UnixStream) -> io::Result<Child> {
+    // Run from memory: no file to clean up, and no trouble with a `noexec` temporary folder.
+    let create = |flags| memfd_create("planalyze-supervisor", MemfdFlags::CLOEXEC | flags);
+    let mut program =
+        File::from(create(MemfdFlags::EXEC).or_else(|_| create(MemfdFlags::empty()))?);
+    program.write_all(supervisor::PROGRAM)?;
+    Command::new(format!("/proc/self/fd/{}", program.as_raw_fd()))
+        .arg0("planalyze-supervisor")
+        .env_clear()
+        .stdin(OwnedFd::from(channel.try_clone()?))
+        .stdout(OwnedFd::from(channel))
+        // Out of reach of Ctrl-C and of a kill of our whole group, so that it can clean up.
+        .process_group(0)
+        .spawn()
+}
+
+impl Process {
+    pub fn start() -> Result<(Process, Session), Error> {
+        let start = || {
+            let scratch = std::path::absolute(std::env::temp_dir())?.join(owner::new_name());
+            let (ours, theirs) = UnixStream::pair()?;
+            ours.set_nonblocking(true)?;
+            let (output, input) = tokio::net::UnixStream::from_std(ours)?.into_split();
+            let output = stream::unfold(output, |mut output| async {
+                let mut chunk = Vec::with_capacity(1 << 16);
+                let read = output.read_buf(&mut chunk).await;
+                read.is_ok_and(|count| count > 0).then_some((Ok(chunk), output))
+            });
+            let session = Session::new(Box::pin(input), output.fuse().boxed());
+            Ok((Process { child: spawn(theirs)?, scratch }, session))
+        };
+        start().map_err(Error::Spawn)
+    }
+
+    pub fn setup(&self, cpus: &[u32]) -> Setup {
+        let scratch = self.scratch.to_string_lossy().into_owned();
+        Setup { scratch, cpus: cpus.to_vec(), place: Place::Host }
+    }
+
+    pub fn request(&self, job: &Job) -> Result<Request, Error> {
+        let text = |path: &Path| path.to_string_lossy().into_owned();
+        let command = match &job.program.launch {
+            Launch::Builtin(solver) => {
+                // If a new build has replaced our file, the kernel still has this one.
+                let running = || format!("/proc/{}/exe", std::process::id());
+                let file = std::env::current_exe().ok().filter(|file| file.exists());
+                let start = [
+                    file.as_deref().map_or_else(running, text),
+                    "solve".into(),
+                    solver.name().into(),
+                ];
+                start.into_iter().chain(job.command.iter().cloned()).collect()
+            }
+            Launch::Host { executable: Some(executable), .. } => {
+                [text(executable)].into_iter().chain(job.command.iter().skip(1).cloned()).collect()
+            }
+            _ => return Err(Error::NoProgram(job.program.label.clone())),
+        };
+        Ok(exchange::request(job, command, [("TMPDIR".into(), text(&self.scratch))].into())?)
+    }
+
+    pub async fn end(mut self, session: Session) {
+        session.end().await;
+        let _ = self.child.wait();
+        // The supervisor has done this, unless it was killed.
+        let _ = fs::remove_dir_all(&self.scratch);
+    }
+}
+
+/// Notices a host planner being rebuilt while its runs go on, which would file the new program's
+/// results under the old one's name.
+pub(super) struct Seal(Vec<(PathBuf, Option<Stamp>)>);
+
+type Stamp = (u64, u64, i64, i64);
+
+fn stamp(path: &Path) -> Option<Stamp> {
+    fs::metadata(path).ok().map(|file| (file.ino(), file.len(), file.mtime(), file.mtime_nsec()))
+}
+
+impl Seal {
+    pub fn new(program: &Program) -> Result<Seal, Error> {
+        let files = match &program.launch {
+            Launch::Host { executable: None, .. } => {
+                return Err(Error::NoProgram(program.label.clone()));
+            }
+            Launch::Host { files, .. } => &files[..],
+            _ => &[],
+        };
+        let seal = Seal(files.iter().map(|file| (file.path.clone(), stamp(&file.path))).collect());
+        files.iter().try_for_each(|file| file.read().map(drop))?;
+        Ok(seal)
+    }
+
+    pub fn check(&self) -> Result<(), InputError> {
+        let changed = self.0.iter().find(|(path, before)| stamp(path) != *before);
+        changed.map_or(Ok(()), |(path, _)| Err(InputError::Changed { path: path.clone() }))
+    }
+}
+
+/// Removes the scratch folders of dead processes.
+pub(super) fn sweep() {
+    for entry in fs::read_dir(std::env::temp_dir()).into_iter().flatten().flatten() {
+        if entry.file_name().to_str().is_some_and(owner::is_orphan) {
+            let _ = fs::remove_dir_all(entry.path());
+        }
+    }
+}
+
+/// Starts a supervisor and says how it would measure here.
+pub async fn probe() -> Result<Ready, Error> {
+    let (process, mut session) = Process::start()?;
+    let ready = session.set_up(&process.setup(&[])).await;
+    process.end(session).await;
+    ready
+}

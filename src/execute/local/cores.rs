@@ -1,0 +1,198 @@
+//! The cores and memory that runs may share out, and keeping our own threads out of their way.
+
+use std::os::linux::net::SocketAddrExt;
+use std::os::unix::net::{SocketAddr, UnixDatagram};
+
+use planalyze_supervisor::Machine;
+use rustix::process::{Pid, getpriority_process, setpriority_process};
+use rustix::thread::{CpuSet, sched_setaffinity};
+
+use crate::lab::Limits;
+use crate::text::{count, size};
+
+/// The name of the thread that starts supervisors.
+pub const ENGINE_THREAD: &str = "engine";
+const LOW_PRIORITY: i32 = 10;
+
+/// Why `machine` could not hold a run to `limits`, if it could not.
+pub fn refusal(machine: &Machine, limits: &Limits) -> Option<String> {
+    let memory = machine.memory.min(machine.memory_limit);
+    if limits.memory > memory {
+        let fitting = (memory / 4 * 3) >> 20 >> 6 << 6;
+        Some(format!(
+            "the memory limit of {} is more than the {} that this machine has; set `memory = \
+             \"{fitting}MiB\"` or less under [limits] in the experiment or in planalyze.toml",
+            size(limits.memory),
+            size(memory),
+        ))
+    } else if limits.cores as usize > machine.cores.len() {
+        Some(format!(
+            "a run is to have {} and this machine has {}; lower `cores` under [limits]",
+            count(limits.cores as usize, "core"),
+            count(machine.cores.len(), "physical core"),
+        ))
+    } else {
+        None
+    }
+}
+
+pub struct Pool {
+    /// One logical CPU of each physical core that no run has at present.
+    free: Vec<u32>,
+    /// The bytes that runs may have together, and that they have.
+    memory: u64,
+    taken: u64,
+    running: usize,
+    /// Another Planalyze had claimed some cores that we wanted; we use them only if we must.
+    pub(super) contended: bool,
+    pub(super) shared: bool,
+    _claims: Vec<UnixDatagram>,
+}
+
+/// A name in the abstract socket namespace is a lock that all users see and that dies with us.
+fn claim(core: &[u32], host: &str) -> std::io::Result<UnixDatagram> {
+    let name = format!("planalyze-core-{}-{host}", core[0]);
+    UnixDatagram::bind_addr(&SocketAddr::from_abstract_name(name)?)
+}
+
+impl Pool {
+    /// Claims up to `most` cores of `machine`, which is called `host`, and at least `least`.
+    pub(super) fn claim(machine: &Machine, host: &str, least: usize, most: usize) -> Pool {
+        let (mut free, mut claims, mut busy) = (Vec::new(), Vec::new(), Vec::new());
+        // From the last, since the first core tends to serve interrupts.
+        for core in machine.cores.iter().rev() {
+            if free.len() == most {
+                break;
+            }
+            match claim(core, host) {
+                Err(error) if error.kind() == std::io::ErrorKind::AddrInUse => busy.push(core[0]),
+                claimed => {
+                    claims.extend(claimed.ok());
+                    free.push(core[0]);
+                }
+            }
+        }
+        let (contended, shared) = (free.len() < most && !busy.is_empty(), free.len() < least);
+        if shared {
+            let turn = std::process::id() as usize % busy.len().max(1);
+            busy.rotate_left(turn);
+            free.extend(busy.into_iter().take(least - free.len()));
+        }
+        let memory = Pool::memory_of(machine);
+        Pool { free, memory, taken: 0, running: 0, contended, shared, _claims: claims }
+    }
+
+    fn memory_of(machine: &Machine) -> u64 {
+        machine.free_memory.min(machine.memory_limit)
+    }
+
+    /// How many runs of `cores` cores and `memory` bytes fit on `machine` at once.
+    pub fn capacity(machine: &Machine, cores: usize, memory: u64) -> usize {
+        let by_memory = Pool::memory_of(machine) / memory.max(1);
+        (machine.cores.len() / cores.max(1)).min(by_memory as usize).max(1)
+    }
+
+    /// CPUs for a run. One that is alone gets them however little memory is free at present.
+    pub(super) fn take(&mut self, cores: usize, memory: u64) -> Option<Vec<u32>> {
+        let taken = self.taken.saturating_add(memory);
+        if cores > self.free.len() || self.running > 0 && taken > self.memory {
+            return None;
+        }
+        (self.taken, self.running) = (taken, self.running + 1);
+        Some(self.free.drain(..cores).collect())
+    }
+
+    pub(super) fn give_back(&mut self, cpus: Vec<u32>, memory: u64) {
+        (self.taken, self.running) = (self.taken.saturating_sub(memory), self.running - 1);
+        self.free.extend(cpus);
+    }
+
+    /// Moves our threads to cores that planners will not use, or else lowers their priority.
+    pub(super) fn make_way<'a>(&self, machine: &'a Machine) -> Aside<'a> {
+        let used = machine.cores.iter().filter(|core| self.free.contains(&core[0])).flatten();
+        let used: Vec<u32> = used.copied().collect();
+        let spare: Vec<u32> =
+            machine.cpus.iter().copied().filter(|cpu| !used.contains(cpu)).collect();
+        if spare.is_empty() {
+            for (thread, _) in threads().filter(|(_, name)| name.trim() != ENGINE_THREAD) {
+                if getpriority_process(Some(thread)).is_ok_and(|nice| nice < LOW_PRIORITY) {
+                    let _ = setpriority_process(Some(thread), LOW_PRIORITY);
+                }
+            }
+        } else {
+            pin_threads(&spare);
+        }
+        Aside(machine)
+    }
+}
+
+/// While this lives, our threads keep off the planners' cores.
+pub struct Aside<'a>(&'a Machine);
+
+impl Drop for Aside<'_> {
+    fn drop(&mut self) {
+        pin_threads(&self.0.cpus);
+    }
+}
+
+fn threads() -> impl Iterator<Item = (Pid, String)> {
+    std::fs::read_dir("/proc/self/task").into_iter().flatten().flatten().filter_map(|entry| {
+        let thread = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
+        Some((thread, std::fs::read_to_string(entry.path().join("comm")).ok()?))
+    })
+}
+
+fn pin_threads(cpus: &[u32]) {
+    let mut set = CpuSet::new();
+    cpus.iter()
+        .map(|&cpu| cpu as usize)
+        .filter(|&cpu| cpu < CpuSet::MAX_CPU)
+        .for_each(|cpu| set.set(cpu));
+    for (thread, _) in threads() {
+        let _ = sched_setaffinity(Some(thread), &set);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn machine(gib: u64) -> Machine {
+        Machine {
+            cpu_model: String::new(),
+            kernel: String::new(),
+            cpus: (0..6).collect(),
+            cores: vec![vec![0, 3], vec![1, 4], vec![2, 5]],
+            memory: gib << 30,
+            free_memory: gib << 30,
+            memory_limit: u64::MAX,
+        }
+    }
+
+    #[test]
+    fn runs_get_separate_cores_and_no_more_memory_than_there_is() {
+        let mut pool = Pool::claim(&machine(9), &crate::id::Id::random().short(), 1, 3);
+        assert_eq!(pool.take(1, 4 << 30), Some(vec![2]));
+        assert_eq!(pool.take(1, 4 << 30), Some(vec![1]));
+        assert_eq!(pool.take(1, 4 << 30), None);
+        assert_eq!(pool.take(2, 1), None);
+        pool.give_back(vec![2], 4 << 30);
+        assert_eq!(pool.take(2, 4 << 30), Some(vec![0, 2]));
+    }
+
+    #[test]
+    fn a_second_process_takes_other_cores_and_shares_only_when_it_must() {
+        let host = crate::id::Id::random().short();
+        let pools = [2, 3, 3].map(|most| Pool::claim(&machine(9), &host, 1, most));
+        assert_eq!((&pools[0].free[..], &pools[1].free[..]), (&[2, 1][..], &[0][..]));
+        assert_eq!(pools[2].free.len(), 1);
+        assert_eq!(pools.map(|pool| pool.shared), [false, false, true]);
+    }
+
+    #[test]
+    fn a_small_machine_says_which_limit_would_fit() {
+        let refused = refusal(&machine(2), &Limits::default()).unwrap();
+        assert!(refused.contains("memory = \"1536MiB\""), "{refused}");
+        assert_eq!(refusal(&machine(8), &Limits::default()), None);
+    }
+}

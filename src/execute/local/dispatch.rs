@@ -1,0 +1,132 @@
+//! Shares one machine's cores and memory among workers.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use planalyze_supervisor::Machine;
+use tokio::sync::Semaphore;
+use tokio::task::JoinSet;
+
+use super::Engine;
+use super::cores::Pool;
+use super::worker::{Runtime, Worker};
+use crate::execute::Hardware;
+use crate::lab::Limits;
+use crate::text::count;
+
+/// A machine, and the work that is to run on it.
+pub struct Site {
+    pub machine: Machine,
+    pub hardware: Hardware,
+    /// This process runs on it too.
+    pub is_here: bool,
+    pub groups: Vec<Group>,
+}
+
+/// Jobs that one supervisor can take in turn.
+pub struct Group {
+    pub runtime: Runtime,
+    /// Those of its jobs, but for the times.
+    pub limits: Limits,
+    pub queue: VecDeque<usize>,
+    /// How many of its runs in a row we have failed to carry out.
+    pub failures: usize,
+}
+
+impl Group {
+    pub fn new(runtime: Runtime, limits: Limits, queue: VecDeque<usize>) -> Group {
+        Group { runtime, limits, queue, failures: 0 }
+    }
+
+    /// The cores and bytes to set aside for a run. A container's scratch files lie in memory.
+    fn needs(&self) -> (usize, u64) {
+        let scratch =
+            if matches!(self.runtime, Runtime::Host(_)) { 0 } else { self.limits.scratch };
+        (self.limits.cores.max(1) as usize, self.limits.memory.saturating_add(scratch))
+    }
+}
+
+/// What the workers of one site share.
+pub struct Board {
+    pub engine: Arc<Engine>,
+    pub hardware: Hardware,
+    /// Bounds the finished runs that wait for the handler, which a crash would lose.
+    pub unhandled: Arc<Semaphore>,
+    groups: Mutex<Vec<Group>>,
+}
+
+impl Board {
+    pub fn groups(&self) -> MutexGuard<'_, Vec<Group>> {
+        self.groups.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The group whose job is first in line, having dropped the jobs that it is too late for.
+    pub fn first_in_line(&self, groups: &mut [Group]) -> Option<usize> {
+        for group in &mut *groups {
+            while group.queue.pop_front_if(|job| !self.engine.is_in_time(*job)).is_some() {}
+        }
+        let fronts = groups.iter().enumerate().filter_map(|(at, g)| Some((g.queue.front()?, at)));
+        fronts.min().map(|(_, at)| at)
+    }
+}
+
+/// Decides how many runs go at once, and claims their cores.
+fn plan(engine: &Engine, site: &Site) -> (usize, Pool) {
+    let fitting = |(cores, memory)| Pool::capacity(&site.machine, cores, memory);
+    let needs = || site.groups.iter().map(Group::needs);
+    let mut capacity = needs().map(fitting).max().unwrap_or(1);
+    if site.is_here {
+        // This knows of a CPU quota, as a container or a CI job may have.
+        capacity = capacity.min(std::thread::available_parallelism().map_or(1, usize::from));
+    }
+    let asked = engine.options.jobs.unwrap_or(capacity).max(1);
+    if asked > capacity {
+        let runs = count(capacity, "run");
+        engine
+            .note(format!("-j {asked} is lowered: the cores and free memory allow {runs} at once"));
+    }
+    let waiting: usize = site.groups.iter().map(|group| group.queue.len()).sum();
+    let at_once = asked.min(capacity).min(waiting);
+    let widest = needs().map(|(cores, _)| cores).max().unwrap_or(1);
+    let pool = Pool::claim(&site.machine, &site.hardware.hostname, widest, widest * at_once);
+    if pool.shared {
+        engine.note("another Planalyze is using every core, so wall times will suffer".into());
+    } else if pool.contended {
+        engine.note("another Planalyze is using some cores, so fewer runs go at once".into());
+    }
+    (at_once, pool)
+}
+
+pub async fn run(engine: &Arc<Engine>, site: Site) {
+    if site.groups.is_empty() {
+        return;
+    }
+    let (at_once, mut pool) = plan(engine, &site);
+    let _aside = site.is_here.then(|| pool.make_way(&site.machine));
+    let board = Arc::new(Board {
+        engine: engine.clone(),
+        hardware: site.hardware,
+        unhandled: Arc::new(Semaphore::new(2 * at_once)),
+        groups: Mutex::new(site.groups),
+    });
+    let mut workers = JoinSet::new();
+    loop {
+        while workers.len() < at_once && !engine.is_stopping() {
+            let mut groups = board.groups();
+            let Some(at) = board.first_in_line(&mut groups) else { break };
+            let (cores, memory) = groups[at].needs();
+            let Some(cpus) = pool.take(cores, memory) else { break };
+            let (runtime, first) = (groups[at].runtime.clone(), groups[at].queue.pop_front());
+            let worker = Worker { board: board.clone(), group: at, runtime, cpus };
+            workers.spawn(async move {
+                worker.work(first).await;
+                (worker.cpus, memory)
+            });
+        }
+        match workers.join_next().await {
+            Some(Ok((cpus, memory))) => pool.give_back(cpus, memory),
+            Some(Err(error)) => engine.note(format!("a worker failed: {error}")),
+            None => return,
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! Everything before the first run: sweeping up, reaching Docker and getting the images. Builds
+//! come first so that they disturb no measurement.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use planalyze_supervisor::Machine;
+
+use super::dispatch::{self, Group, Site};
+use super::worker::Runtime;
+use super::{Engine, Event, cores};
+use crate::execute::docker::{self, Daemon};
+use crate::execute::{Error, Hardware, host, owner};
+use crate::id::Id;
+use crate::lab::Limits;
+
+/// The jobs of each recipe, in order.
+type Recipes = IndexMap<Id, Vec<usize>>;
+
+fn site(machine: Machine, hostname: String, is_here: bool) -> Site {
+    let hardware = Hardware {
+        hostname,
+        cpu_model: machine.cpu_model.clone(),
+        cores: machine.cores.len() as u32,
+        memory: machine.memory,
+        kernel: machine.kernel.clone(),
+    };
+    Site { machine, hardware, is_here, groups: Vec::new() }
+}
+
+/// Fails the jobs that `machine` may not or cannot run, and sorts the rest by recipe.
+fn admit(engine: &Engine, machine: &Machine, jobs: Vec<usize>) -> Recipes {
+    let words = |model: &str| model.to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ");
+    let is_model = |wanted: &&String| {
+        format!(" {} ", words(&machine.cpu_model)).contains(&format!(" {} ", words(wanted)))
+    };
+    let wrong_cpu = engine.options.cpu.as_ref().filter(|wanted| !is_model(wanted)).map(|wanted| {
+        format!(
+            "the lab's machine must have the CPU {wanted}, and this one has {}",
+            machine.cpu_model
+        )
+    });
+    let (mut recipes, mut refused) = (Recipes::new(), IndexMap::<String, Vec<usize>>::new());
+    for index in jobs {
+        let job = &engine.jobs[index];
+        match wrong_cpu.clone().or_else(|| cores::refusal(machine, &job.limits)) {
+            Some(reason) => refused.entry(reason).or_default().push(index),
+            None => recipes.entry(job.program.recipe).or_default().push(index),
+        }
+    }
+    refused.into_iter().for_each(|(reason, jobs)| engine.fail(jobs, reason));
+    recipes
+}
+
+/// Splits one recipe's jobs into those that one supervisor can take in turn.
+fn groups(engine: &Engine, runtime: &Runtime, jobs: Vec<usize>) -> Vec<Group> {
+    let mut queues = IndexMap::<Limits, VecDeque<usize>>::new();
+    for index in jobs {
+        let limits = Limits { time_ms: 0, wall_ms: 0, ..engine.jobs[index].limits };
+        queues.entry(limits).or_default().push_back(index);
+    }
+    queues.into_iter().map(|(limits, queue)| Group::new(runtime.clone(), limits, queue)).collect()
+}
+
+async fn connect(
+    engine: &Engine,
+    here: &Machine,
+) -> Option<Result<(Arc<Daemon>, Option<Site>), Error>> {
+    let connect = async {
+        let daemon = Arc::new(Daemon::connect().await?);
+        daemon.check()?;
+        daemon.sweep().await;
+        Ok::<_, docker::Error>(daemon)
+    };
+    Some(match engine.unless_stopped(connect).await? {
+        Err(error) => Err(error.into()),
+        Ok(daemon) if daemon.runs_on(here) => Ok((daemon, None)),
+        Ok(daemon) => daemon.probe().await.map(|ready| {
+            // The limit that it saw is the probing container's.
+            let machine =
+                ready.machine.map(|machine| Machine { memory_limit: u64::MAX, ..machine });
+            let elsewhere = machine.map(|machine| site(machine, daemon.hostname(), false));
+            (daemon, elsewhere)
+        }),
+    })
+}
+
+async fn add_containers(engine: &Engine, daemon: &Arc<Daemon>, site: &mut Site, jobs: Vec<usize>) {
+    let options = &engine.options;
+    let mut recipes = admit(engine, &site.machine, jobs).into_iter();
+    while let Some((recipe, jobs)) = recipes.next() {
+        let (program, recorded) = (&engine.jobs[jobs[0]].program, options.images.get(&recipe));
+        let note = |text| engine.note(text);
+        let fetch = daemon.image(program, recorded, options.registry.as_deref(), &note);
+        let fetch = async {
+            match options.deadline {
+                Some(deadline) => tokio::time::timeout_at(deadline.into(), fetch).await.ok(),
+                None => Some(fetch.await),
+            }
+        };
+        match engine.unless_stopped(fetch).await.flatten() {
+            None => return,
+            Some(Ok(image)) => {
+                if recorded != Some(&image.record) {
+                    engine.send(Event::Image(image.record.clone()));
+                }
+                let runtime = Runtime::Docker(daemon.clone(), Arc::new(image));
+                site.groups.extend(groups(engine, &runtime, jobs));
+            }
+            Some(Err(error)) if daemon.is_alive().await => engine.fail(jobs, error),
+            Some(Err(_)) => {
+                let rest = recipes.flat_map(|(_, jobs)| jobs);
+                return engine.fail(jobs.into_iter().chain(rest), docker::Error::Gone);
+            }
+        }
+    }
+}
+
+pub async fn run(engine: Arc<Engine>, machine: Machine) {
+    host::sweep();
+    let jobs = (0..engine.jobs.len()).filter(|&job| engine.is_in_time(job));
+    let (contained, bare): (Vec<_>, Vec<_>) =
+        jobs.partition(|&job| engine.jobs[job].program.needs_container());
+
+    let mut here = site(machine, owner::hostname(), true);
+    for jobs in admit(&engine, &here.machine, bare).into_values() {
+        match host::Seal::new(&engine.jobs[jobs[0]].program) {
+            Ok(seal) => here.groups.extend(groups(&engine, &Runtime::Host(Arc::new(seal)), jobs)),
+            Err(error) => engine.fail(jobs, error),
+        }
+    }
+    let mut elsewhere = None;
+    if !contained.is_empty() {
+        match connect(&engine, &here.machine).await {
+            Some(Ok((daemon, site))) => {
+                elsewhere = site;
+                let site = elsewhere.as_mut().unwrap_or(&mut here);
+                add_containers(&engine, &daemon, site, contained).await;
+            }
+            Some(Err(error)) => engine.fail(contained, error),
+            None => return,
+        }
+    }
+    // One after the other: a daemon's virtual machine may be borrowing these very cores.
+    for site in [Some(here), elsewhere].into_iter().flatten() {
+        dispatch::run(&engine, site).await;
+    }
+}

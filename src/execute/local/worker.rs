@@ -1,0 +1,159 @@
+//! One supervisor on its cores, taking a group's jobs in turn.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use planalyze_supervisor::{Request, Setup};
+
+use super::Event;
+use super::dispatch::Board;
+use crate::execute::docker::{self, Container, Daemon, Usable};
+use crate::execute::host::{Process, Seal};
+use crate::execute::session::Session;
+use crate::execute::{Error, Job, Setting, exchange};
+
+/// After this many of our own failures in a row, the rest of a group stays pending.
+const MAX_FAILURES: usize = 3;
+
+#[derive(Clone)]
+pub enum Runtime {
+    Host(Arc<Seal>),
+    Docker(Arc<Daemon>, Arc<Usable>),
+}
+
+pub struct Worker {
+    pub board: Arc<Board>,
+    pub group: usize,
+    pub runtime: Runtime,
+    pub cpus: Vec<u32>,
+}
+
+/// A failure of ours, and whether it will meet the group's other jobs too.
+struct Setback {
+    error: Error,
+    lasting: bool,
+}
+
+fn lasting(error: impl Into<Error>) -> Setback {
+    Setback { error: error.into(), lasting: true }
+}
+
+fn passing(error: Error) -> Setback {
+    Setback { error, lasting: false }
+}
+
+impl Worker {
+    /// Runs `job` and further ones, until it is another group's turn or the supervisor is spent.
+    pub async fn work(&self, mut job: Option<usize>) {
+        let Some(first) = job else { return };
+        let engine = &self.board.engine;
+        let result = match &self.runtime {
+            Runtime::Host(_) => match Process::start() {
+                Ok((process, mut session)) => {
+                    let (setup, request) =
+                        (process.setup(&self.cpus), |job: &Job| process.request(job));
+                    let result = self.serve(&mut session, &setup, request, &mut job).await;
+                    process.end(session).await;
+                    result
+                }
+                Err(error) => Err(lasting(error)),
+            },
+            Runtime::Docker(daemon, image) => {
+                let limits = engine.jobs[first].limits;
+                let container = Container::new(daemon.clone(), image.clone(), limits, &self.cpus);
+                // Never cut short, or the container could appear after we had removed it.
+                let result = match container.start().await {
+                    Ok(mut session) => {
+                        let request = |job: &Job| container.request(job);
+                        self.serve(&mut session, &container.setup(), request, &mut job).await
+                    }
+                    Err(error) => Err(lasting(error)),
+                };
+                container.remove().await;
+                result
+            }
+        };
+        if let Err(setback) = result {
+            engine.unless_stopped(self.give_up(job, setback)).await;
+        }
+    }
+
+    /// On failure, `current` is the job that was due.
+    async fn serve(
+        &self,
+        session: &mut Session,
+        setup: &Setup,
+        request: impl Fn(&Job) -> Result<Request, Error>,
+        current: &mut Option<usize>,
+    ) -> Result<(), Setback> {
+        let (engine, began) = (&self.board.engine, Instant::now());
+        let Some(ready) = engine.unless_stopped(session.set_up(setup)).await else { return Ok(()) };
+        let (runtime, image) = match &self.runtime {
+            Runtime::Host(_) => ("host", None),
+            Runtime::Docker(_, image) => ("docker", Some(image.record.digest.clone())),
+        };
+        let setting = Arc::new(Setting {
+            runtime: runtime.into(),
+            image,
+            hardware: self.board.hardware.clone(),
+            method: ready.map_err(lasting)?.methods.into_iter().collect(),
+        });
+        while let Some(index) = *current {
+            let permit = engine.unless_stopped(self.board.unhandled.clone().acquire_owned()).await;
+            let Some(Ok(permit)) = permit else { break };
+            if engine.is_in_time(index) {
+                let request = request(&engine.jobs[index]).map_err(passing)?;
+                engine.send(Event::Started(index));
+                let started = Timestamp::now();
+                let Some(report) = engine.unless_stopped(session.run(&request)).await else {
+                    break;
+                };
+                let report = report.map_err(passing)?;
+                if let Runtime::Host(seal) = &self.runtime {
+                    seal.check().map_err(lasting)?;
+                }
+                let reusable = report.reusable;
+                let execution = Box::new(exchange::execution(report, setting.clone(), started));
+                let _ = engine.events.send((Event::Finished(index, execution), Some(permit)));
+                self.board.groups()[self.group].failures = 0;
+                if !reusable {
+                    break;
+                }
+            }
+            *current = self.next(began.elapsed());
+        }
+        Ok(())
+    }
+
+    /// The group's next job, unless our turn is over and another group's job is first in line.
+    fn next(&self, age: Duration) -> Option<usize> {
+        // Long enough that starting a supervisor costs little in comparison.
+        let turn =
+            Duration::from_secs(if matches!(self.runtime, Runtime::Host(_)) { 1 } else { 30 });
+        let mut groups = self.board.groups();
+        if age > turn && self.board.first_in_line(&mut groups) != Some(self.group) {
+            return None;
+        }
+        groups[self.group].queue.pop_front()
+    }
+
+    async fn give_up(&self, job: Option<usize>, Setback { mut error, lasting }: Setback) {
+        let gone = match &self.runtime {
+            Runtime::Docker(daemon, _) => !daemon.is_alive().await,
+            Runtime::Host(_) => false,
+        };
+        let (mut groups, mut jobs) = (self.board.groups(), Vec::from_iter(job));
+        let group = &mut groups[self.group];
+        // An edited task fails its own runs and says nothing of the others.
+        group.failures += usize::from(!matches!(error, Error::Input(_)));
+        if gone {
+            error = docker::Error::Gone.into();
+            let contained = groups.iter_mut().filter(|g| matches!(g.runtime, Runtime::Docker(..)));
+            jobs.extend(contained.flat_map(|group| group.queue.drain(..)));
+        } else if lasting || group.failures >= MAX_FAILURES {
+            jobs.extend(group.queue.drain(..));
+        }
+        self.board.engine.fail(jobs, error);
+    }
+}
