@@ -14,10 +14,15 @@
 //! [`model`] holds the lifted task, for planners to ground.
 
 mod diagnostic;
+mod eval;
 mod feature;
+mod graph;
 pub mod limits;
 pub mod model;
 mod parse;
+mod plan;
+mod policy;
+mod step;
 mod validate;
 mod verdict;
 
@@ -29,4 +34,4 @@ pub use validate::{Options, validate};
 pub use verdict::{Explanation, PolicyClass, PolicyFormat, UnknownName, Verdict};
 
 /// Raised by every change that can alter a verdict, its wording or a diagnostic: it keys caches.
-pub const REVISION: u32 = 1;
+pub const REVISION: u32 = 2;

@@ -1,6 +1,8 @@
 //! The entry point for checking a delivered file.
 
-use crate::{PolicyFormat, Task, Verdict, limits};
+use crate::eval::{Engine, Limit};
+use crate::parse::{BOM, is_utf16};
+use crate::{PolicyFormat, Task, Verdict, limits, plan, policy};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Options {
@@ -17,6 +19,32 @@ impl Default for Options {
 }
 
 /// Judges the bytes that a planner delivered, be they a plan, a policy or neither.
-pub fn validate(_task: &Task, _delivered: &[u8], _options: &Options) -> Verdict {
-    Verdict::Unverified { reason: "this build does not check plans".into() }
+pub fn validate(task: &Task, delivered: &[u8], options: &Options) -> Verdict {
+    if delivered.len() > limits::FILE_BYTES {
+        let reason = format!("the file is larger than {} MiB", limits::FILE_BYTES >> 20);
+        return Verdict::Unverified { reason };
+    }
+    if is_utf16(delivered) {
+        return Verdict::NotAPlan { reason: "the file is in UTF-16; save it as UTF-8".into() };
+    }
+    let mut text = delivered.to_ascii_lowercase();
+    if text.starts_with(BOM) {
+        text[..BOM.len()].fill(b' ');
+    }
+    let verdict = check(task, &text, options);
+    match (task.unsupported(), verdict) {
+        (_, Ok(verdict @ (Verdict::NotAPlan { .. } | Verdict::NoSteps { .. }))) => verdict,
+        (Some(feature), _) => Verdict::unsupported(feature),
+        (None, Ok(verdict)) => verdict,
+        (None, Err(limit)) => Verdict::Unverified { reason: limit.to_string() },
+    }
+}
+
+/// `text` is in lower case and has the offsets of the delivered file.
+fn check(task: &Task, text: &[u8], options: &Options) -> Result<Verdict, Limit> {
+    let mut engine = Engine::new(task, options.budget);
+    match policy::recognise(text, options.policy_format) {
+        Some(found) => policy::check(&mut engine, text, found, options.policy_format),
+        None => plan::check(&mut engine, text),
+    }
 }

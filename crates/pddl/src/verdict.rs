@@ -1,6 +1,6 @@
 //! What the validator says of a delivered file.
 
-use crate::Span;
+use crate::{Feature, Span};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -12,7 +12,7 @@ pub enum Verdict {
     NotAPlan {
         reason: String,
     },
-    /// Nothing but blanks and comments, and the goal does not hold initially. As a plan it is
+    /// Not one step or rule, as in a blank file, and the goal does not hold initially. As a plan it is
     /// invalid; a planner that left such a file delivered nothing.
     NoSteps {
         explanation: Explanation,
@@ -47,6 +47,13 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    /// The verdict on any plan of a task that uses a feature which cannot be validated.
+    pub fn unsupported(feature: Feature) -> Self {
+        Self::Unverified {
+            reason: format!("the task uses {feature}, which the validator cannot check"),
+        }
+    }
+
     /// The verdict in one word, as `planalyze validate` prints it.
     pub fn name(&self) -> &'static str {
         match self {
@@ -87,6 +94,14 @@ pub struct Explanation {
     pub step: Option<u64>,
     /// The step or rule at fault, in the delivered file.
     pub span: Option<Span>,
+}
+
+impl Explanation {
+    /// A fault in the text of the delivered file.
+    pub(crate) fn at(text: &[u8], span: Span, fault: &str) -> Self {
+        let summary = format!("line {}: {fault}", span.line(text));
+        Self { summary, span: Some(span), ..Self::default() }
+    }
 }
 
 impl fmt::Display for Explanation {

@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::Feature;
+use crate::diagnostic::excerpt;
 use std::sync::{Arc, OnceLock};
 
 /// A problem file, loaded against its domain.
@@ -53,6 +54,11 @@ impl Task {
     pub fn ground_name(&self, name: &str, args: &[ObjectId]) -> String {
         let args = args.iter().flat_map(|&object| [" ", self.objects.name(object)]);
         ["(", name].into_iter().chain(args).chain([")"]).collect()
+    }
+
+    /// The same, cut short for a message.
+    pub(crate) fn brief_name(&self, name: &str, args: &[ObjectId]) -> String {
+        excerpt(self.ground_name(name, args))
     }
 }
 

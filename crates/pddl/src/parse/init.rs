@@ -121,9 +121,12 @@ impl<'a> Reader<'a> {
 
     fn initial_value(&mut self, node: Node<'a>, facts: &mut Facts) -> Option<()> {
         let [target, value] = self.operands(node, "`(= (FUNCTION ...) NUMBER)`")?;
-        if target.head() == TOTAL_COST && self.functions.find(TOTAL_COST).is_none() {
-            let message = "the domain has no `total-cost`".into();
-            self.report.warning(node.span(), message, || Some("remove this".into()));
+        let name = target.head();
+        if !name.is_empty() && self.functions.find(name).is_none() {
+            let message = format!("the domain has no function `{}` to give a value", excerpt(name));
+            self.report.warning(target.head_span(), message, || {
+                suggest(name, self.functions.names()).or_else(|| Some("remove the value".into()))
+            });
             return None;
         }
         let fluent = self.fluent(target)?;

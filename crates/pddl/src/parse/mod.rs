@@ -14,6 +14,7 @@ mod syntax;
 mod terms;
 
 pub use identify::{Contents, identify};
+pub(crate) use syntax::{BOM, is_blank, is_utf16};
 
 use crate::diagnostic::{excerpt, suggest};
 use crate::model::*;

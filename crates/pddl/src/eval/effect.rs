@@ -1,0 +1,298 @@
+//! Works out what an action changes, reading only the state before it.
+
+use super::budget::Limit;
+use super::formula::{Formula, Literal};
+use super::join::{Compiler, Step, Test};
+use super::run::{Runner, calculate};
+use super::state::State;
+use crate::model::*;
+
+pub(super) enum Program {
+    /// Adds the atom, or with false deletes it.
+    Set(PredicateId, Box<[Term]>, bool),
+    Update(Box<Update>),
+    All(Vec<Program>),
+    OneOf(Vec<Program>),
+    When(Test, Box<Program>),
+    /// Runs the body once for each binding of the variables that the join finds.
+    Forall(Vec<VarId>, Vec<Step>, Box<Program>),
+}
+
+/// The variables and conditions of the `forall`s and `when`s around an effect. They are put off
+/// until the effect itself, so that one join finds the bindings that satisfy them all.
+#[derive(Default)]
+struct Context {
+    variables: Vec<VarId>,
+    conditions: Vec<Formula>,
+}
+
+impl Compiler<'_, '_> {
+    pub fn effect(&mut self, effect: &Effect) -> Result<Program, Limit> {
+        self.state.budget.store(size_of::<Program>())?;
+        Ok(match effect {
+            Effect::Add(atom) => Program::Set(atom.predicate, self.terms(&atom.args), true),
+            Effect::Delete(atom) => Program::Set(atom.predicate, self.terms(&atom.args), false),
+            Effect::Update(update) => {
+                let (fluent, value) = (self.fluent(&update.fluent), self.expression(&update.value));
+                Program::Update(Update { operator: update.operator, fluent, value }.into())
+            }
+            Effect::And(parts) => Program::All(self.effects(parts)?),
+            Effect::OneOf(parts) => Program::OneOf(self.effects(parts)?),
+            Effect::When(condition, inner) => {
+                let formula = self.formula(condition, true)?;
+                Program::When(self.test(formula)?, self.effect(inner)?.into())
+            }
+            Effect::Forall(..) => self.quantified(effect, &mut Context::default())?,
+        })
+    }
+
+    fn effects<'e>(
+        &mut self,
+        parts: impl IntoIterator<Item = &'e Effect>,
+    ) -> Result<Vec<Program>, Limit> {
+        let parts = parts.into_iter();
+        let mut programs = Vec::with_capacity(parts.size_hint().0);
+        for part in parts {
+            programs.push(self.effect(part)?);
+        }
+        Ok(programs)
+    }
+
+    fn quantified(&mut self, effect: &Effect, context: &mut Context) -> Result<Program, Limit> {
+        let (variables, conditions) = (context.variables.len(), context.conditions.len());
+        let program = match effect {
+            Effect::Forall(variables, inner) => {
+                context.variables.extend(self.declare(variables));
+                self.quantified(inner, context)?
+            }
+            Effect::When(condition, inner) => {
+                context.conditions.push(self.formula(condition, true)?);
+                self.quantified(inner, context)?
+            }
+            Effect::And(parts) => self.quantified_parts(parts, context)?,
+            _ => self.quantified_parts(std::slice::from_ref(effect), context)?,
+        };
+        context.variables.truncate(variables);
+        context.conditions.truncate(conditions);
+        Ok(program)
+    }
+
+    fn quantified_parts(
+        &mut self,
+        parts: &[Effect],
+        context: &mut Context,
+    ) -> Result<Program, Limit> {
+        let is_nested =
+            |e: &&Effect| matches!(e, Effect::Forall(..) | Effect::When(..) | Effect::And(_));
+        let mut programs = Vec::new();
+        for part in parts.iter().filter(is_nested) {
+            programs.push(self.quantified(part, context)?);
+        }
+        let leaves = self.effects(parts.iter().filter(|e| !is_nested(e)))?;
+        if !leaves.iter().all(|leaf| matches!(leaf, Program::Set(_, _, false))) {
+            programs.push(self.forall(context, None, Program::All(leaves))?);
+            return Ok(Program::All(programs));
+        }
+        // Only true atoms need deleting, and there may be far fewer of those than bindings.
+        for leaf in leaves {
+            if let Program::Set(predicate, args, _) = &leaf {
+                let is_true = Formula::Literal(Literal::Atom(*predicate, args.clone()), true);
+                programs.push(self.forall(context, Some(&is_true), leaf)?);
+            }
+        }
+        Ok(Program::All(programs))
+    }
+
+    fn forall(
+        &mut self,
+        context: &Context,
+        also: Option<&Formula>,
+        body: Program,
+    ) -> Result<Program, Limit> {
+        self.state.budget.store(size_of::<Step>() * context.variables.len())?;
+        let formula = self.conjunction(context.conditions.iter().chain(also))?;
+        let steps = self.join(formula, &context.variables, &context.variables)?;
+        Ok(Program::Forall(context.variables.clone(), steps, body.into()))
+    }
+}
+
+/// Runs through the outcomes of an action like an odometer, with a wheel for each `oneof` met.
+#[derive(Default)]
+pub(crate) struct Outcome {
+    /// The branch taken, and how many there are.
+    wheels: Vec<(usize, usize)>,
+    next: usize,
+}
+
+impl Outcome {
+    fn choose(&mut self, branches: usize) -> usize {
+        if self.next == self.wheels.len() {
+            self.wheels.push((0, branches));
+        }
+        self.next += 1;
+        self.wheels[self.next - 1].0
+    }
+
+    /// Moves on to the next outcome, if there is one.
+    pub fn advance(&mut self) -> bool {
+        self.next = 0;
+        while self.wheels.pop_if(|(taken, branches)| *taken + 1 == *branches).is_some() {}
+        self.wheels.last_mut().map(|(taken, _)| *taken += 1).is_some()
+    }
+}
+
+/// What really differs after an action, in order.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct Delta {
+    pub flips: Vec<(PredicateId, u32)>,
+    pub values: Vec<(FunctionId, u32, Number)>,
+}
+
+/// The ground effects of an action, with their arguments laid end to end.
+#[derive(Default)]
+pub(super) struct Effects {
+    args: Vec<ObjectId>,
+    atoms: Vec<(PredicateId, std::ops::Range<usize>, bool)>,
+    updates: Vec<(FunctionId, std::ops::Range<usize>, Change)>,
+    atom_rows: Vec<(PredicateId, u32, bool)>,
+    update_rows: Vec<(FunctionId, u32, Change)>,
+}
+
+/// An operator, or none to assign, and its operand, or none if that is undefined.
+type Change = (Option<Operator>, Option<Number>);
+
+impl Effects {
+    pub fn gather(
+        &mut self,
+        program: &Program,
+        runner: &mut Runner,
+        outcome: &mut Outcome,
+    ) -> Result<(), Limit> {
+        // Past this many arguments the lists count as memory.
+        let weight =
+            if self.args.len() + self.atoms.len() + self.updates.len() > 1 << 20 { 64 } else { 1 };
+        runner.state.budget.spend(4 * weight)?;
+        let start = self.args.len();
+        match program {
+            Program::Set(predicate, args, value) => {
+                runner.state.budget.note(weight * args.len());
+                self.args.extend(args.iter().map(|term| term.resolve(&runner.frame.values)));
+                self.atoms.push((*predicate, start..self.args.len(), *value));
+            }
+            Program::Update(update) => {
+                runner.state.budget.note(weight * update.fluent.args.len());
+                let change = (update.operator, runner.value(&update.value, 0)?);
+                self.args.extend(runner.frame.ground(&update.fluent.args));
+                self.updates.push((update.fluent.function, start..self.args.len(), change));
+            }
+            Program::All(parts) => {
+                for part in parts {
+                    self.gather(part, runner, outcome)?;
+                }
+            }
+            Program::OneOf(branches) => {
+                self.gather(&branches[outcome.choose(branches.len())], runner, outcome)?;
+            }
+            Program::When(test, inner) => {
+                if runner.test(test)? {
+                    self.gather(inner, runner, outcome)?;
+                }
+            }
+            Program::Forall(variables, steps, body) => {
+                let mut bindings = Tuples::new(variables.len());
+                let outputs: Vec<_> = variables.iter().copied().map(Term::Var).collect();
+                runner.collect(steps, &outputs, &mut bindings)?;
+                for binding in bindings.iter() {
+                    for (var, object) in variables.iter().zip(binding) {
+                        runner.frame.values[var.index()] = *object;
+                    }
+                    self.gather(body, runner, outcome)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Combines what was gathered. The inner error says why the effects have no meaning.
+    pub fn settle(
+        &mut self,
+        state: &mut State,
+        delta: &mut Delta,
+    ) -> Result<Result<(), String>, Limit> {
+        for (predicate, args, value) in self.atoms.drain(..) {
+            let row = match value {
+                true => Some(state.row(predicate, &self.args[args])?),
+                false => state.relation(predicate).rows.find(&self.args[args]),
+            };
+            self.atom_rows.extend(row.map(|row| (predicate, row, value)));
+        }
+        for (function, args, change) in self.updates.drain(..) {
+            self.update_rows.push((
+                function,
+                state.fluent_row(function, &self.args[args])?,
+                change,
+            ));
+        }
+        self.args.clear();
+        delta.flips.clear();
+        delta.values.clear();
+        // An add sorts after a delete of the same atom, and wins.
+        self.atom_rows.sort_unstable();
+        for same in self.atom_rows.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
+            let (predicate, row, value) = same[same.len() - 1];
+            if state.relation(predicate).is_true(row) != value {
+                delta.flips.push((predicate, row));
+            }
+        }
+        self.atom_rows.clear();
+        self.update_rows.sort_by_key(|update| (update.0, update.1));
+        let mut result = Ok(());
+        for same in self.update_rows.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
+            let (function, row) = (same[0].0, same[0].1);
+            let old = state.value_at(function, row);
+            match combine(state, old, same)? {
+                Ok(new) if Some(&new) == old => {}
+                Ok(new) => delta.values.push((function, row, new)),
+                Err(fault) => {
+                    result = Err(format!("{} {fault}", state.fluent_name(function, row)));
+                    break;
+                }
+            }
+        }
+        self.update_rows.clear();
+        Ok(result)
+    }
+}
+
+/// A fluent's new value. Several changes must not depend on their order: all add or subtract, all
+/// multiply or divide, or all assign the same value.
+fn combine(
+    state: &State,
+    old: Option<&Number>,
+    changes: &[(FunctionId, u32, Change)],
+) -> Result<Result<Number, &'static str>, Limit> {
+    let kind = |operator: &Option<Operator>| {
+        operator.map(|o| matches!(o, Operator::Add | Operator::Subtract))
+    };
+    let (first_operator, first_operand) = &changes[0].2;
+    let mut value = old.cloned();
+    for (_, _, (operator, operand)) in changes {
+        let Some(operand) = operand else {
+            return Ok(Err("is changed by a value that is undefined"));
+        };
+        if kind(operator) != kind(first_operator)
+            || (operator.is_none() && Some(operand) != first_operand.as_ref())
+        {
+            return Ok(Err("is changed by effects that conflict"));
+        }
+        value = match (operator, value) {
+            (None, _) => Some(operand.clone()),
+            (Some(operator), Some(value)) => calculate(&state.budget, &value, *operator, operand)?,
+            (Some(_), None) => return Ok(Err("has no value to change")),
+        };
+        if value.is_none() {
+            return Ok(Err("is divided by zero"));
+        }
+    }
+    Ok(value.ok_or("has no value"))
+}
