@@ -3,8 +3,10 @@
 //! Data flows one way, and imports point against it:
 //! `lab -> schedule -> execute -> store -> judge -> analysis -> export, site -> github, mail`.
 
+pub mod analysis;
 pub mod cli;
 pub mod execute;
+pub mod export;
 pub mod id;
 pub mod judge;
 pub mod lab;

@@ -1,0 +1,205 @@
+//! What planners gained and lost against those of another experiment, state or version.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+
+use super::grid::{Entry, Grid, improves};
+use super::pairs::{self, Comparison};
+use super::{figure, finding};
+use crate::lab::Outcome;
+use crate::schedule::{Column, Layout};
+use crate::text::{self, count};
+
+#[derive(Debug, Serialize)]
+pub struct Changes<'a> {
+    /// The tasks that both sides have, by content.
+    pub shared_tasks: usize,
+    /// Why the two sides may not be comparable.
+    pub warnings: Vec<String>,
+    pub planners: Vec<Change<'a>>,
+}
+
+/// One planner against its counterpart, on the shared tasks that both have finished.
+#[derive(Debug, Serialize)]
+pub struct Change<'a> {
+    pub planner: &'a str,
+    pub against: &'a str,
+    pub finding: String,
+    #[serde(flatten)]
+    pub comparison: Comparison,
+    /// Tasks on which the two sides are the very same runs.
+    pub same_runs: usize,
+    /// The tasks that were gained or lost, or whose cost changed.
+    pub changed: Vec<TaskChange>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct TaskChange {
+    pub task: String,
+    pub change: Kind,
+    pub before: Side,
+    pub after: Side,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    Lost,
+    Gained,
+    WorsePlan,
+    BetterPlan,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Side {
+    pub outcome: Option<Outcome>,
+    pub time: Option<f64>,
+    pub cost: Option<f64>,
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Kind::Lost => "lost",
+            Kind::Gained => "gained",
+            Kind::WorsePlan => "worse plan",
+            Kind::BetterPlan => "better plan",
+        }
+    }
+
+    fn of(after: &Entry, before: &Entry) -> Option<Kind> {
+        if after.solved() != before.solved() {
+            return Some(if after.solved() { Kind::Gained } else { Kind::Lost });
+        }
+        let (new, old) = after.cost.zip(before.cost)?;
+        (improves(new, old, after.maximize).then_some(Kind::BetterPlan)).or(improves(
+            old,
+            new,
+            after.maximize,
+        )
+        .then_some(Kind::WorsePlan))
+    }
+}
+
+/// Gives planners of `after` their counterparts in `before`: the one of the same name, else the
+/// only one with the same catalog entry and config, else the only one there is on each side.
+pub fn match_planners(after: &Layout, before: &Layout) -> Vec<[usize; 2]> {
+    let counterpart = |column: &Column| {
+        let olds = || before.planners.iter().enumerate();
+        let is_named = |name: &str| after.planners.iter().any(|new| new.name == name);
+        let alike = |other: &Column| {
+            (&other.planner, &other.config) == (&column.planner, &column.config)
+                && (column.config.is_some() || other.series.command == column.series.command)
+        };
+        let mut candidates = olds().filter(|(_, old)| alike(old) && !is_named(&old.name));
+        let only = candidates.next().filter(|_| candidates.next().is_none());
+        olds().find(|(_, old)| old.name == column.name).or(only).map(|(index, _)| index)
+    };
+    if let ([_], [_]) = (&after.planners[..], &before.planners[..]) {
+        return vec![[0, 0]];
+    }
+    let columns = after.planners.iter().enumerate();
+    columns.filter_map(|(index, column)| Some([index, counterpart(column)?])).collect()
+}
+
+impl<'a> Changes<'a> {
+    /// `planners` pairs an index of `after` with one of `before`.
+    pub fn between(after: &Grid<'a>, before: &Grid<'a>, planners: &[[usize; 2]]) -> Changes<'a> {
+        let (new, old) = (&after.results.layout, &before.results.layout);
+        let old_tasks: HashMap<_, _> =
+            old.tasks.iter().enumerate().map(|(index, row)| (row.digest, index)).collect();
+        let shared: Vec<[usize; 2]> = (new.tasks.iter().enumerate())
+            .filter_map(|(index, row)| Some([index, *old_tasks.get(&row.digest)?]))
+            .collect();
+        let mut changes: Vec<Change> =
+            planners.iter().map(|&pair| Change::new(after, before, pair, &shared)).collect();
+        pairs::correct(changes.iter_mut().map(|change| &mut change.comparison));
+        changes.iter_mut().for_each(|change| change.finding = change.sentence());
+        let mut warnings = conditions(new, old);
+        let pending = changes.iter().map(|change| shared.len() - change.comparison.tasks).max();
+        if let Some(pending @ 1..) = pending {
+            warnings.push(format!("Left out as pending: up to {}.", count(pending, "task")));
+        }
+        let retried = |grid: &Grid, side: usize| {
+            let entries = planners.iter().flat_map(|pair| grid.column(pair[side]));
+            entries.flat_map(|entry| entry.runs).any(|run| run.attempts > 1)
+        };
+        if retried(after, 0) || retried(before, 1) {
+            warnings.push("Some runs were executed more than once.".into());
+        }
+        Changes { shared_tasks: shared.len(), warnings, planners: changes }
+    }
+}
+
+fn conditions(new: &Layout, old: &Layout) -> Vec<String> {
+    let aspects = |layout: &Layout| {
+        [
+            ("time limit", text::duration(layout.limits.time().as_secs_f64())),
+            ("memory limit", text::size(layout.limits.memory)),
+            ("number of cores", layout.limits.cores.to_string()),
+            ("number of repeats", layout.repeats.to_string()),
+            ("machine", layout.machine.clone()),
+        ]
+    };
+    (aspects(new).into_iter().zip(aspects(old)).filter(|(new, old)| new != old))
+        .map(|((aspect, new), (_, old))| format!("The {aspect} differs: {new} against {old}."))
+        .collect()
+}
+
+impl<'a> Change<'a> {
+    fn new(
+        after: &Grid<'a>,
+        before: &Grid<'a>,
+        [new, old]: [usize; 2],
+        shared: &[[usize; 2]],
+    ) -> Change<'a> {
+        let finished: Vec<(usize, [&Entry; 2])> = (shared.iter())
+            .map(|&[task, same]| (task, [after.entry(new, task), before.entry(old, same)]))
+            .filter(|(_, entries)| entries.iter().all(|entry| entry.outcome.is_some()))
+            .collect();
+        let side = |e: &Entry| Side { outcome: e.outcome, time: e.time, cost: e.cost };
+        let changed = finished.iter().filter_map(|&(task, [new, old])| {
+            let change = Kind::of(new, old)?;
+            let task = after.task_name(task);
+            Some(TaskChange { task, change, before: side(old), after: side(new) })
+        });
+        let mut changed: Vec<TaskChange> = changed.collect();
+        changed.sort_by_key(|task| task.change);
+        let is_same = |[a, b]: [&Entry; 2]| {
+            a.runs.iter().map(|run| &run.attempt).eq(b.runs.iter().map(|run| &run.attempt))
+        };
+        Change {
+            planner: &after.results.layout.planners[new].name,
+            against: &before.results.layout.planners[old].name,
+            finding: String::new(),
+            comparison: Comparison::of(finished.iter().map(|(_, entries)| *entries)),
+            same_runs: finished.iter().filter(|(_, entries)| is_same(*entries)).count(),
+            changed,
+        }
+    }
+
+    /// Whether both sides are the same runs, judged the same.
+    pub fn is_nothing(&self) -> bool {
+        self.same_runs == self.comparison.tasks && self.changed.is_empty()
+    }
+
+    fn sentence(&self) -> String {
+        let Comparison { tasks, wins, losses, coverage_test, .. } = self.comparison;
+        let name = self.planner;
+        let other = if self.against == name { "its counterpart" } else { self.against };
+        let shared = count(tasks, "shared task");
+        if tasks == 0 {
+            return format!("{name} and {other} have no finished task in common.");
+        }
+        if self.is_nothing() {
+            return format!("{name} and {other} are the same runs on all {shared}.");
+        }
+        format!(
+            "Against {other}, {name} gains {wins} and loses {losses} of {shared} ({}{}){}.",
+            if coverage_test.significant { "" } else { "not significant, " },
+            figure::p_clause(coverage_test),
+            finding::speed_clause(&self.comparison, [name, other], "both")
+        )
+    }
+}

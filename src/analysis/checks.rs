@@ -1,0 +1,277 @@
+//! What a reader must know before believing the tables.
+
+use std::collections::BTreeSet;
+
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use super::figure;
+use super::grid::{Entry, Grid, cpu_model};
+use crate::id::Id;
+use crate::judge::Run;
+use crate::lab::Outcome;
+use crate::text::count;
+
+/// The longest cause that a check quotes, in characters.
+const CAUSE_LENGTH: usize = 200;
+/// How many causes of errors get a check of their own.
+const CAUSES: usize = 6;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Severity {
+    /// A planner said something false.
+    Wrong,
+    /// The tables may mislead.
+    Warning,
+    Note,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Check {
+    pub kind: &'static str,
+    pub severity: Severity,
+    pub message: String,
+    /// The runs that it is about.
+    pub cases: Vec<Case>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Case {
+    pub run: Id,
+    pub planner: String,
+    pub task: String,
+    pub repeat: u32,
+    pub detail: String,
+}
+
+pub(super) fn all(grid: &Grid) -> Vec<Check> {
+    let mut checks = Checks { grid, found: Vec::new() };
+    checks.partial();
+    checks.options();
+    checks.false_claims();
+    checks.unexplained();
+    checks.unequal_conditions();
+    checks.repetition();
+    checks.found.sort_by_key(|check| check.severity);
+    checks.found
+}
+
+struct Checks<'g> {
+    grid: &'g Grid<'g>,
+    found: Vec<Check>,
+}
+
+/// The first line of a run's reason.
+fn cause(run: &Run) -> String {
+    let line = run.judgement.reason.as_deref().and_then(|reason| reason.lines().next());
+    figure::shortened(line.unwrap_or("no cause given"), CAUSE_LENGTH)
+}
+
+impl<'g> Checks<'g> {
+    fn name(&self, planner: usize) -> &'g str {
+        &self.grid.results.layout.planners[planner].name
+    }
+
+    fn say(&mut self, kind: &'static str, severity: Severity, message: String) {
+        self.found.push(Check { kind, severity, message, cases: Vec::new() });
+    }
+
+    /// One check about the runs for which `detail` has something to say, if there are any.
+    fn about(
+        &mut self,
+        (kind, severity): (&'static str, Severity),
+        detail: impl Fn(&Run) -> Option<String>,
+        message: impl Fn(usize, &str) -> String,
+    ) {
+        let runs = self.grid.results.runs.iter();
+        let cases = runs.filter_map(|run| Some(self.case(run, detail(run)?))).collect();
+        self.add(kind, severity, cases, message);
+    }
+
+    fn case(&self, run: &Run, detail: String) -> Case {
+        let cell = run.cell;
+        let (planner, task) = (self.name(cell.planner).into(), self.grid.task_name(cell.task));
+        Case { run: cell.run, planner, task, repeat: cell.repeat, detail }
+    }
+
+    /// `message` is given the number of cases and whose they are.
+    fn add(
+        &mut self,
+        kind: &'static str,
+        severity: Severity,
+        cases: Vec<Case>,
+        message: impl Fn(usize, &str) -> String,
+    ) {
+        let mut planners: Vec<&str> = cases.iter().map(|case| case.planner.as_str()).collect();
+        planners.dedup();
+        if !planners.is_empty() {
+            let message = message(cases.len(), &figure::list(&planners, "planner"));
+            self.found.push(Check { kind, severity, message, cases });
+        }
+    }
+
+    fn partial(&mut self) {
+        let (grid, layout) = (self.grid, &self.grid.results.layout);
+        if grid.results.is_complete() {
+            return;
+        }
+        let (finished, runs) = (grid.results.runs.len(), count(layout.size(), "run"));
+        let mut message = format!("The experiment is partial: {finished} of {runs} finished.");
+        let (counted, tasks) = (grid.counted().count(), layout.tasks.len());
+        let waiting: Vec<&str> = (0..layout.planners.len())
+            .filter(|planner| !grid.started.contains(planner))
+            .map(|planner| self.name(planner))
+            .collect();
+        if finished > 0 && !waiting.is_empty() {
+            message += &format!(" Not started: {}.", figure::list(&waiting, "planner"));
+        }
+        if finished > 0 && counted < tasks {
+            message += &format!(
+                " Comparisons count only the {counted} of {tasks} tasks that every started \
+                 planner has finished."
+            );
+        }
+        self.say("partial", Severity::Warning, message);
+    }
+
+    fn options(&mut self) {
+        if self.grid.options.zero_domains {
+            let zeroed: Vec<String> = (self.grid.zeroed.iter())
+                .map(|&(planner, domain)| format!("{domain} for {}", self.name(planner)))
+                .collect();
+            let zeroed = if zeroed.is_empty() { "no domain".into() } else { zeroed.join(", ") };
+            let message = format!("The competition's rule is applied, and zeroes {zeroed}.");
+            self.say("zeroed-domains", Severity::Warning, message);
+        }
+    }
+
+    fn false_claims(&mut self) {
+        let grid = self.grid;
+        let planners = &grid.results.layout.planners;
+        let rivals = |run: &Run| {
+            let task = run.cell.task;
+            grid.started.iter().flat_map(move |&planner| grid.entry(planner, task).runs)
+        };
+        self.about(
+            ("invalid", Severity::Wrong),
+            |run| (run.judgement.outcome == Outcome::Invalid).then(|| cause(run)),
+            |n, who| format!("{} by {who}.", count(n, "invalid solution")),
+        );
+        let dearer = |run: &Run| {
+            let best = grid.best_cost[run.cell.task].filter(|_| grid.is_suboptimal(run))?;
+            let rival = rivals(run).find(|rival| rival.judgement.cost == Some(best))?;
+            let (cost, rival) = (run.judgement.cost?, &planners[rival.cell.planner].name);
+            Some(format!("cost {cost}, but {rival} found {best}"))
+        };
+        self.about(("suboptimal", Severity::Wrong), dearer, |n, who| {
+            format!("{} by {who} claimed as optimal, but beaten by another.", count(n, "plan"))
+        });
+        let refuted = |run: &Run| {
+            (run.judgement.outcome == Outcome::Unsolvable).then_some(())?;
+            // A weaker policy refutes nothing; a plan, which has a cost, is of every class.
+            let class = |run: &Run| planners[run.cell.planner].rules.solution;
+            let rival = rivals(run).find(|rival| {
+                rival.judgement.outcome == Outcome::Solved
+                    && (rival.judgement.cost.is_some() || class(rival) >= class(run))
+            })?;
+            Some(format!("solved by {}", planners[rival.cell.planner].name))
+        };
+        self.about(("false-unsolvable", Severity::Wrong), refuted, |n, who| {
+            format!("{} by {who} called a solved task unsolvable.", count(n, "run"))
+        });
+    }
+
+    fn unexplained(&mut self) {
+        let mut by_cause: IndexMap<String, Vec<Case>> = IndexMap::new();
+        for run in &self.grid.results.runs {
+            if run.judgement.outcome == Outcome::Error {
+                by_cause.entry(cause(run)).or_default().push(self.case(run, String::new()));
+            }
+        }
+        by_cause.sort_by(|_, a, _, b| b.len().cmp(&a.len()));
+        let rare = by_cause.split_off(by_cause.len().min(CAUSES));
+        for (cause, cases) in by_cause {
+            self.add("error", Severity::Warning, cases, |n, who| {
+                format!("{} by {who}: {cause}", count(n, "error"))
+            });
+        }
+        self.about(
+            ("error", Severity::Warning),
+            |run| {
+                let cause = (run.judgement.outcome == Outcome::Error).then(|| cause(run));
+                cause.filter(|cause| rare.contains_key(cause))
+            },
+            |n, who| {
+                format!("{} by {who} with {}.", count(n, "error"), count(rare.len(), "other cause"))
+            },
+        );
+        let counted = if self.grid.options.count_unverified { "counted" } else { "not counted" };
+        self.about(
+            ("unverified", Severity::Warning),
+            |run| (run.judgement.outcome == Outcome::Unverified).then(|| cause(run)),
+            |n, who| format!("{} by {who}, {counted} as solved.", count(n, "unverified run")),
+        );
+    }
+
+    fn unequal_conditions(&mut self) {
+        let grid = self.grid;
+        let models: BTreeSet<&str> = grid.results.runs.iter().map(cpu_model).collect();
+        if models.len() > 1 {
+            let is_mixed = |&task: &usize| {
+                let entries = grid.started.iter().map(|&planner| grid.entry(planner, task));
+                let cpus: BTreeSet<_> = entries.filter(|e| e.solved()).map(|e| e.cpu).collect();
+                cpus.len() > 1 || cpus.contains(&None)
+            };
+            let mixed = grid.counted().filter(is_mixed).count();
+            let models = models.into_iter().collect::<Vec<_>>().join("; ");
+            let effect = match mixed {
+                0 => "Each task was solved on one model only.".into(),
+                _ => format!(
+                    "Speed ratios leave out times from different models, which occur on {}. \
+                     Scores and means include them.",
+                    count(mixed, "task")
+                ),
+            };
+            let severity = if mixed == 0 { Severity::Note } else { Severity::Warning };
+            let message = format!("Runs were measured on several CPU models: {models}. {effect}");
+            self.say("cpu-models", severity, message);
+        }
+        let layout = &grid.results.layout;
+        let is_policy = |run: &Run| {
+            run.judgement.outcome == Outcome::Solved
+                && run.judgement.cost.is_none()
+                && matches!(layout.tasks[run.cell.task].check, crate::schedule::Check::Pddl { .. })
+        };
+        let classes: BTreeSet<_> = layout.planners.iter().map(|p| p.rules.solution).collect();
+        if classes.len() > 1 && grid.results.runs.iter().any(is_policy) {
+            let asked: Vec<String> = (layout.planners.iter())
+                .map(|column| format!("{} of {}", column.rules.solution, column.name))
+                .collect();
+            let message = format!("Different classes of policy were asked: {}.", asked.join(", "));
+            self.say("solution-classes", Severity::Warning, message);
+        }
+    }
+
+    fn repetition(&mut self) {
+        let grid = self.grid;
+        self.about(
+            ("retried", Severity::Note),
+            |run| (run.attempts > 1).then(|| format!("executed {} times", run.attempts)),
+            |n, who| format!("{} by {who} executed more than once.", count(n, "run")),
+        );
+        let split = |run: &Run| {
+            let Entry { runs, outcome, .. } = grid.entry(run.cell.planner, run.cell.task);
+            outcome.filter(|_| run.cell.repeat == 1)?;
+            let solved = runs.iter().filter(|run| grid.options.accepts(run)).count();
+            (0 < solved && solved < runs.len())
+                .then(|| format!("solved in {solved} of {} repeats", runs.len()))
+        };
+        self.about(("repeats-disagree", Severity::Note), split, |n, who| {
+            format!(
+                "Repeats of {who} disagree in {}. A task is solved if most repeats solve it.",
+                count(n, "case")
+            )
+        });
+    }
+}

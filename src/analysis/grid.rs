@@ -1,0 +1,233 @@
+//! One entry for each planner and task, with the repeats folded into it.
+
+use indexmap::IndexMap;
+
+use super::{Options, stats};
+use crate::judge::{Results, Run};
+use crate::lab::Outcome;
+
+#[derive(Debug)]
+pub struct Grid<'a> {
+    pub results: &'a Results,
+    pub options: Options,
+    /// By planner, then task.
+    entries: Vec<Entry<'a>>,
+    /// The planners that have finished a run. The others are in no comparison.
+    pub started: Vec<usize>,
+    is_counted: Vec<bool>,
+    /// For each task, the best cost of a valid plan in this experiment.
+    pub best_cost: Vec<Option<f64>>,
+    pub(super) domains: Vec<Domain<'a>>,
+    /// The planners and domains that [`Options::zero_domains`] struck out.
+    pub(super) zeroed: Vec<(usize, &'a str)>,
+}
+
+#[derive(Debug)]
+pub(super) struct Domain<'a> {
+    pub name: &'a str,
+    pub tasks: Vec<usize>,
+    pub counted: Vec<usize>,
+}
+
+/// What one planner did on one task.
+#[derive(Clone, Debug, Default)]
+pub struct Entry<'a> {
+    /// Its finished repeats.
+    pub runs: &'a [Run],
+    /// Absent while a repeat is pending.
+    pub outcome: Option<Outcome>,
+    /// CPU seconds to the first valid plan. Present exactly where the task counts as solved.
+    pub time: Option<f64>,
+    pub cost: Option<f64>,
+    pub maximize: bool,
+    /// The CPU model, where all repeats ran on one.
+    pub cpu: Option<&'a str>,
+}
+
+/// Whether `cost` beats `other` by more than rounding can explain.
+pub fn improves(cost: f64, other: f64, maximize: bool) -> bool {
+    let gain = if maximize { cost - other } else { other - cost };
+    gain > 1e-12 * cost.abs().max(other.abs())
+}
+
+pub(super) fn cpu_model(run: &Run) -> &str {
+    run.provenance.setting.as_ref().map_or("", |setting| &setting.hardware.cpu_model)
+}
+
+impl Options {
+    pub(super) fn accepts(self, run: &Run) -> bool {
+        let outcome = run.judgement.outcome;
+        outcome == Outcome::Solved || (self.count_unverified && outcome == Outcome::Unverified)
+    }
+
+    /// The median of a figure over repeats, in which a failed repeat ranks worst.
+    pub(super) fn median(
+        self,
+        runs: &[Run],
+        higher_is_better: bool,
+        figure: impl Fn(&Run) -> Option<f64>,
+    ) -> Option<f64> {
+        let worst = if higher_is_better { f64::NEG_INFINITY } else { f64::INFINITY };
+        let value = |run: &Run| if self.accepts(run) { figure(run) } else { Some(worst) };
+        let median = match runs {
+            [run] => value(run),
+            _ => stats::median(runs.iter().filter_map(value).collect()),
+        };
+        median.filter(|median| median.is_finite())
+    }
+}
+
+/// When an accepted run had its first plan.
+pub(super) fn solved_at(run: &Run) -> f64 {
+    run.judgement.solved_at.unwrap_or(run.attempt.measurement.cpu_time)
+}
+
+impl<'a> Entry<'a> {
+    fn fold(runs: &'a [Run], repeats: u32, options: Options) -> Entry<'a> {
+        if runs.len() < repeats as usize {
+            return Entry { runs, ..Entry::default() };
+        }
+        let outcomes = || runs.iter().map(|run| run.judgement.outcome);
+        let invalid = outcomes().any(|outcome| outcome == Outcome::Invalid);
+        let accepted = runs.iter().filter(|run| options.accepts(run)).count();
+        let solved = !invalid && accepted * 2 > runs.len();
+        let outcome = (runs.iter().filter(|run| options.accepts(run) == solved))
+            .map(|run| run.judgement.outcome)
+            .max_by_key(|&this| {
+                (this == Outcome::Invalid, outcomes().filter(|&o| o == this).count(), this)
+            });
+        let maximize = runs.iter().any(|run| run.judgement.maximize);
+        let median = |higher, figure: fn(&Run) -> Option<f64>| {
+            solved.then(|| options.median(runs, higher, figure)).flatten()
+        };
+        let cpu = cpu_model(&runs[0]);
+        Entry {
+            runs,
+            outcome,
+            time: median(false, |run| Some(solved_at(run))),
+            cost: median(maximize, |run| run.judgement.cost),
+            maximize,
+            cpu: runs.iter().all(|run| cpu_model(run) == cpu).then_some(cpu),
+        }
+    }
+
+    pub fn solved(&self) -> bool {
+        self.time.is_some()
+    }
+
+    /// The shortest and the longest time among the solved repeats.
+    pub fn time_range(&self) -> Option<[f64; 2]> {
+        let times = || self.runs.iter().filter_map(|run| run.judgement.solved_at);
+        Some([times().reduce(f64::min)?, times().reduce(f64::max)?])
+    }
+}
+
+impl<'a> Grid<'a> {
+    pub fn new(results: &'a Results, options: Options) -> Grid<'a> {
+        let layout = &results.layout;
+        let tasks = layout.tasks.len();
+        let mut entries = vec![Entry::default(); layout.planners.len() * tasks];
+        let place = |run: &Run| run.cell.planner * tasks + run.cell.task;
+        for runs in results.runs.chunk_by(|a, b| place(a) == place(b)) {
+            entries[place(&runs[0])] = Entry::fold(runs, layout.repeats, options);
+        }
+        let mut best_cost = vec![None; tasks];
+        for run in &results.runs {
+            let best = &mut best_cost[run.cell.task];
+            if let Some(cost) = run.judgement.cost
+                && best.is_none_or(|best| improves(cost, best, run.judgement.maximize))
+            {
+                *best = Some(cost);
+            }
+        }
+        let mut started: Vec<usize> = results.runs.iter().map(|run| run.cell.planner).collect();
+        started.dedup();
+        let finished =
+            |task: usize| started.iter().all(|p| entries[p * tasks + task].outcome.is_some());
+        let is_counted: Vec<bool> =
+            (0..tasks).map(|task| !started.is_empty() && finished(task)).collect();
+        let mut domains: IndexMap<&str, Domain> = IndexMap::new();
+        for (task, row) in layout.tasks.iter().enumerate() {
+            let name = row.domain.as_str();
+            let domain =
+                domains.entry(name).or_insert(Domain { name, tasks: vec![], counted: vec![] });
+            domain.tasks.push(task);
+            domain.counted.extend(is_counted[task].then_some(task));
+        }
+        let domains = domains.into_values().collect();
+        let zeroed = Vec::new();
+        let mut grid =
+            Grid { results, options, entries, started, is_counted, best_cost, domains, zeroed };
+        if options.zero_domains {
+            grid.zero_domains();
+        }
+        grid
+    }
+
+    fn zero_domains(&mut self) {
+        let tasks = &self.results.layout.tasks;
+        let offences = self.results.runs.iter().filter(|run| self.forfeits_domain(run));
+        let mut zeroed: Vec<(usize, &str)> =
+            offences.map(|run| (run.cell.planner, tasks[run.cell.task].domain.as_str())).collect();
+        zeroed.sort_unstable();
+        zeroed.dedup();
+        for (place, entry) in self.entries.iter_mut().enumerate() {
+            let domain = tasks[place % tasks.len()].domain.as_str();
+            if zeroed.binary_search(&(place / tasks.len(), domain)).is_ok() {
+                (entry.time, entry.cost) = (None, None);
+            }
+        }
+        self.zeroed = zeroed;
+    }
+
+    /// Whether the competition's rule would cost the planner its domain for this run.
+    pub fn forfeits_domain(&self, run: &Run) -> bool {
+        run.judgement.outcome == Outcome::Invalid || self.is_suboptimal(run)
+    }
+
+    /// Whether a planner that claims optimality delivered a worse plan than some other run.
+    pub(super) fn is_suboptimal(&self, run: &Run) -> bool {
+        let costs = self.best_cost[run.cell.task].zip(run.judgement.cost);
+        self.results.layout.planners[run.cell.planner].optimal
+            && costs.is_some_and(|(best, cost)| improves(best, cost, run.judgement.maximize))
+    }
+
+    /// One planner's entries, by task.
+    pub fn column(&self, planner: usize) -> &[Entry<'a>] {
+        let tasks = self.is_counted.len();
+        &self.entries[planner * tasks..][..tasks]
+    }
+
+    pub fn entry(&self, planner: usize, task: usize) -> &Entry<'a> {
+        &self.column(planner)[task]
+    }
+
+    /// The tasks that every started planner has finished.
+    pub fn counted(&self) -> impl Iterator<Item = usize> + '_ {
+        (0..self.is_counted.len()).filter(|&task| self.is_counted[task])
+    }
+
+    /// The time limit in seconds.
+    pub fn limit(&self) -> f64 {
+        self.results.layout.limits.time().as_secs_f64()
+    }
+
+    /// The shortest time of any planner.
+    pub fn best_time(&self, task: usize) -> Option<f64> {
+        self.started.iter().filter_map(|&planner| self.entry(planner, task).time).reduce(f64::min)
+    }
+
+    /// A planner's times on the counted tasks that it solved, fastest first.
+    pub fn sorted_times(&self, planner: usize) -> Vec<f64> {
+        let mut times: Vec<f64> =
+            self.counted().filter_map(|task| self.entry(planner, task).time).collect();
+        times.sort_by(f64::total_cmp);
+        times
+    }
+
+    /// `domain/problem`.
+    pub fn task_name(&self, task: usize) -> String {
+        let row = &self.results.layout.tasks[task];
+        format!("{}/{}", row.domain, row.problem)
+    }
+}

@@ -1,0 +1,162 @@
+//! Two planners head to head: wins and losses, the speed ratio and their significance.
+
+use serde::Serialize;
+
+use super::grid::{Entry, Grid, improves};
+use super::{TIME_FLOOR, stats};
+
+/// The level below which a corrected p-value is significant.
+const ALPHA: f64 = 0.05;
+
+#[derive(Debug, Serialize)]
+pub struct Pair<'a> {
+    pub a: &'a str,
+    pub b: &'a str,
+    /// The indices of `a` and `b`.
+    #[serde(skip)]
+    pub planners: [usize; 2],
+    #[serde(flatten)]
+    pub comparison: Comparison,
+}
+
+/// From the first planner's side.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Comparison {
+    pub tasks: usize,
+    /// Tasks that only it solved.
+    pub wins: usize,
+    /// Tasks that only the other solved.
+    pub losses: usize,
+    pub both_solved: usize,
+    pub coverage_test: Test,
+    /// Tasks on which its plan is the better one.
+    pub better_plans: usize,
+    pub worse_plans: usize,
+    /// Absent where no task was solved by both on one CPU model.
+    pub speed: Option<Speed>,
+    /// Tasks that both solved, left out of `speed` because CPU models differ.
+    pub other_cpu: usize,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Speed {
+    pub tasks: usize,
+    /// The geometric mean of the other's time over its own: above 1, it is the faster.
+    pub ratio: f64,
+    /// The 95% confidence interval of `ratio`. Needs two tasks.
+    pub interval: Option<[f64; 2]>,
+    pub faster: usize,
+    pub slower: usize,
+    pub test: Test,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Test {
+    pub p: f64,
+    /// By Holm's method, over all the pairs of the report.
+    pub p_corrected: f64,
+    pub significant: bool,
+}
+
+impl Test {
+    fn new(p: f64, p_corrected: f64) -> Test {
+        Test { p, p_corrected, significant: p_corrected < ALPHA }
+    }
+}
+
+impl Speed {
+    /// The same from the other planner's side.
+    pub fn reversed(&self) -> Speed {
+        Speed {
+            ratio: self.ratio.recip(),
+            interval: self.interval.map(|[low, high]| [high.recip(), low.recip()]),
+            faster: self.slower,
+            slower: self.faster,
+            ..self.clone()
+        }
+    }
+
+    /// Whether the test is significant and the interval leaves out 1.
+    pub fn is_clear(&self) -> bool {
+        self.test.significant && self.interval.is_some_and(|[low, high]| low > 1.0 || high < 1.0)
+    }
+}
+
+impl Comparison {
+    /// Compares finished entries, task by task.
+    pub(super) fn of<'e>(entries: impl Iterator<Item = [&'e Entry<'e>; 2]>) -> Comparison {
+        let mut this = Comparison::default();
+        let mut log_ratios = Vec::new();
+        for [a, b] in entries {
+            this.tasks += 1;
+            this.wins += usize::from(a.solved() && !b.solved());
+            this.losses += usize::from(b.solved() && !a.solved());
+            let Some((time_a, time_b)) = a.time.zip(b.time) else { continue };
+            this.both_solved += 1;
+            if let Some((cost_a, cost_b)) = a.cost.zip(b.cost) {
+                this.better_plans += usize::from(improves(cost_a, cost_b, a.maximize));
+                this.worse_plans += usize::from(improves(cost_b, cost_a, a.maximize));
+            }
+            if a.cpu.is_none() || a.cpu != b.cpu {
+                this.other_cpu += 1;
+                continue;
+            }
+            // Dividing the larger by the smaller keeps opposite ratios exactly tied.
+            let (a, b) = (time_a.max(TIME_FLOOR), time_b.max(TIME_FLOOR));
+            log_ratios.push((a.max(b) / a.min(b)).ln().copysign(b - a));
+        }
+        let uncorrected = |p| Test::new(p, p);
+        this.coverage_test = uncorrected(stats::sign_test(this.wins, this.losses));
+        this.speed = stats::mean(&log_ratios).map(|mean| Speed {
+            tasks: log_ratios.len(),
+            ratio: mean.exp(),
+            interval: stats::mean_interval(&log_ratios).map(|bounds| bounds.map(f64::exp)),
+            faster: log_ratios.iter().filter(|&&ratio| ratio > 0.0).count(),
+            slower: log_ratios.iter().filter(|&&ratio| ratio < 0.0).count(),
+            test: uncorrected(stats::signed_rank_test(&log_ratios)),
+        });
+        this
+    }
+
+    /// The same from the other planner's side.
+    pub fn reversed(&self) -> Comparison {
+        Comparison {
+            wins: self.losses,
+            losses: self.wins,
+            better_plans: self.worse_plans,
+            worse_plans: self.better_plans,
+            speed: self.speed.as_ref().map(Speed::reversed),
+            ..self.clone()
+        }
+    }
+}
+
+/// Corrects the coverage tests as one family and the speed tests as another.
+pub(super) fn correct<'c>(comparisons: impl Iterator<Item = &'c mut Comparison>) {
+    let (mut coverage, mut speed) = (Vec::new(), Vec::new());
+    for comparison in comparisons {
+        coverage.push(&mut comparison.coverage_test);
+        speed.extend(comparison.speed.as_mut().map(|speed| &mut speed.test));
+    }
+    for family in [coverage, speed] {
+        let corrected = stats::holm(&family.iter().map(|test| test.p).collect::<Vec<_>>());
+        for (test, corrected) in family.into_iter().zip(corrected) {
+            *test = Test::new(test.p, corrected);
+        }
+    }
+}
+
+pub(super) fn all<'a>(grid: &Grid<'a>, ranking: &[usize]) -> Vec<Pair<'a>> {
+    let ranked = &ranking[..grid.started.len()];
+    let name = |planner: usize| grid.results.layout.planners[planner].name.as_str();
+    let mut pairs = Vec::new();
+    for (place, &a) in ranked.iter().enumerate() {
+        for &b in &ranked[place + 1..] {
+            let entries = grid.counted().map(|task| [grid.entry(a, task), grid.entry(b, task)]);
+            let comparison = Comparison::of(entries);
+            pairs.push(Pair { a: name(a), b: name(b), planners: [a, b], comparison });
+        }
+    }
+    correct(pairs.iter_mut().map(|pair| &mut pair.comparison));
+    pairs
+}

@@ -1,0 +1,143 @@
+//! The report of one experiment, state or planner against another.
+
+use serde::Serialize;
+
+use super::json::{self, Subject};
+use super::table::{ABSENT, Cell, Table};
+use super::{Document, Format, TRIALS, csv, latex, markdown, terminal};
+use crate::analysis::{Change, Changes, Side, figure};
+use crate::judge::Results;
+use crate::store::Source;
+use crate::text::count;
+
+/// The most tasks that a table lists for one planner. CSV and JSON have all.
+const MOST_TASKS: usize = 100;
+
+pub struct Against<'a> {
+    pub after: &'a Results,
+    pub before: &'a Results,
+    pub changes: Changes<'a>,
+}
+
+fn label(results: &Results) -> String {
+    let name = &results.layout.experiment;
+    match (&results.citation, results.source) {
+        (_, Source::Trials) => format!("{name} (trials)"),
+        (Some(citation), _) => format!("{name}@{}", citation.manifest.short()),
+        (None, _) => name.clone(),
+    }
+}
+
+impl Against<'_> {
+    /// `None` for the formats that describe a single experiment.
+    pub fn render(&self, format: Format) -> Option<String> {
+        match format {
+            Format::Table => Some(terminal::render(&self.document())),
+            Format::Markdown => Some(markdown::render(&self.document())),
+            Format::Latex => Some(latex::render(&self.document())),
+            Format::Csv => Some(self.csv()),
+            Format::Json => Some(self.json()),
+            Format::Pgfplots | Format::Lab => None,
+        }
+    }
+
+    pub fn document(&self) -> Document {
+        let Changes { shared_tasks, warnings, planners } = &self.changes;
+        let trials = [self.after, self.before].iter().any(|side| side.source == Source::Trials);
+        let mut tables = vec![self.summary()];
+        tables.extend(planners.iter().filter(|change| !change.changed.is_empty()).map(tasks));
+        let (after, before) = (label(self.after), label(self.before));
+        Document {
+            title: format!("{after} against {before}: {}", count(*shared_tasks, "shared task")),
+            trials,
+            paragraphs: planners.iter().map(|change| change.finding.clone()).collect(),
+            warnings: warnings.iter().map(|text| (format!("Warning: {text}"), vec![])).collect(),
+            caveats: trials.then(|| TRIALS.into()).into_iter().chain(warnings.clone()).collect(),
+            tables,
+            bibtex: None,
+        }
+    }
+
+    fn summary(&self) -> Table {
+        let other_cpu = self.changes.planners.iter().any(|change| change.comparison.other_cpu > 0);
+        let mut head = vec!["Planner", "Against", "Tasks", "Gained", "Lost", "Better", "Worse"];
+        head.extend(["Speed", "95% interval"].into_iter().chain(other_cpu.then_some("Other CPU")));
+        let row = |change: &Change| {
+            let (c, speed) = (&change.comparison, change.comparison.speed.as_ref());
+            let planner = self.after.layout.planners.iter().position(|p| p.name == change.planner);
+            let mut row =
+                vec![Cell { planner, ..Cell::text(change.planner) }, Cell::text(change.against)];
+            row.extend([c.tasks, c.wins, c.losses, c.better_plans, c.worse_plans].map(Cell::count));
+            row.push(Cell::figure(speed.map(|speed| speed.ratio), figure::ratio));
+            row.push(Cell::text(speed.and_then(figure::interval).unwrap_or(ABSENT.into())));
+            row.extend(other_cpu.then(|| Cell::count(c.other_cpu)));
+            row
+        };
+        Table {
+            title: "Gained and lost".into(),
+            note: "Over the shared tasks that both have finished. Better, Worse: plans, by cost. \
+                   Speed: how many times as fast the planner is, as a geometric mean over the \
+                   tasks that both solved on one CPU model."
+                .into(),
+            labels: 2,
+            head: head.into_iter().map(Cell::text).collect(),
+            rows: self.changes.planners.iter().map(row).collect(),
+            foot: Vec::new(),
+        }
+    }
+
+    fn csv(&self) -> String {
+        let head = "planner against task change source outcome time cost against_source \
+                    against_outcome against_time against_cost";
+        let mut rows = vec![head.split(' ').map(String::from).collect()];
+        for change in &self.changes.planners {
+            for task in &change.changed {
+                let names = [change.planner, change.against, &task.task, task.change.name()];
+                let mut row: Vec<String> = names.map(|name| csv::text(name).into()).into();
+                for (results, side) in [(self.after, &task.after), (self.before, &task.before)] {
+                    row.extend([json::source(results).into(), csv::number(side.outcome)]);
+                    row.extend([side.time, side.cost].map(csv::number));
+                }
+                rows.push(row);
+            }
+        }
+        csv::write(rows)
+    }
+
+    fn json(&self) -> String {
+        #[derive(Serialize)]
+        struct Report<'a> {
+            #[serde(flatten)]
+            after: Subject<'a>,
+            against: Subject<'a>,
+            #[serde(flatten)]
+            changes: &'a Changes<'a>,
+        }
+        let (after, against) = (Subject::of(self.after), Subject::of(self.before));
+        json::pretty(&Report { after, against, changes: &self.changes })
+    }
+}
+
+fn tasks(change: &Change) -> Table {
+    let side = |side: &Side| match (side.time.map(figure::number), side.cost) {
+        (Some(time), Some(cost)) => format!("cost {cost} in {time} s"),
+        (Some(time), None) => format!("solved in {time} s"),
+        (None, _) => csv::number(side.outcome),
+    };
+    let rows = change.changed.iter().take(MOST_TASKS).map(|task| {
+        let texts = [&task.task, task.change.name(), &side(&task.before), &side(&task.after)];
+        texts.map(Cell::text).into()
+    });
+    let changed = count(change.changed.len(), "task");
+    Table {
+        title: format!("{} against {}", change.planner, change.against),
+        note: match change.changed.len() > MOST_TASKS {
+            true => format!("The first {MOST_TASKS} of the {changed} that changed."),
+            false => format!("The {changed} that changed."),
+        },
+        labels: 4,
+        head: ["Task", "Change", "Before", "After"].map(Cell::text).into(),
+        rows: rows.collect(),
+        foot: Vec::new(),
+    }
+}

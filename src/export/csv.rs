@@ -1,0 +1,75 @@
+//! CSV for spreadsheets and data frames. Figures keep every digit; an absent one is empty.
+
+use std::borrow::Cow;
+
+use crate::analysis::{Analysis, Scores};
+use crate::lab::Outcome;
+
+/// Text that no spreadsheet takes for a formula.
+pub fn text(text: &str) -> Cow<'_, str> {
+    let text = crate::text::printable(text);
+    match text.starts_with('\t') || text.trim_start().starts_with(['=', '+', '-', '@']) {
+        true => format!("'{text}").into(),
+        false => text,
+    }
+}
+
+pub fn number(value: Option<impl ToString>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
+}
+
+/// Writes rows whose text cells have been through [`text`].
+pub fn write(rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    for row in rows {
+        writer.write_record(row).expect("rows are equally long");
+    }
+    String::from_utf8(writer.into_inner().expect("memory takes writes")).expect("cells are text")
+}
+
+pub(super) fn report(analysis: &Analysis) -> String {
+    let results = analysis.results();
+    let fixed = "experiment source scope domain planner tasks counted_tasks coverage unique \
+                 quality agile par2";
+    let mut head: Vec<String> = fixed.split(' ').map(String::from).collect();
+    head.extend(Outcome::ALL.map(|outcome| format!("runs_{outcome}")));
+    head.extend(["runs_pending".into(), "runs_retried".into()]);
+    for metric in &analysis.metrics {
+        let name = &metric.measure.name;
+        let names =
+            [format!("{name}_{}", metric.rule.name().replace(' ', "_")), format!("{name}_tasks")];
+        head.extend(names.map(|name| text(&name).into_owned()));
+    }
+    let row = |domain: Option<usize>, planner: usize| {
+        let summary = domain.map(|domain| &analysis.domains[domain]);
+        let overall = &analysis.planners[planner];
+        let scores: Option<Scores> = summary.map_or(overall.scores, |d| d.planners[planner]);
+        let runs = summary.map_or(&overall.runs, |domain| &domain.runs[planner]);
+        let mut row = vec![
+            text(&results.layout.experiment).into(),
+            super::json::source(results).into(),
+            if domain.is_some() { "domain" } else { "all" }.into(),
+            text(summary.map_or("", |domain| domain.name)).into(),
+            text(overall.name).into(),
+            summary.map_or(analysis.tasks, |domain| domain.tasks).to_string(),
+            summary.map_or(analysis.counted_tasks, |domain| domain.counted_tasks).to_string(),
+            number(scores.map(|scores| scores.coverage)),
+            number(scores.map(|scores| scores.unique)),
+            number(scores.and_then(|scores| scores.quality)),
+            number(scores.map(|scores| scores.agile)),
+            number(scores.and_then(|scores| scores.par2)),
+        ];
+        row.extend(
+            runs.outcomes.values().chain([&runs.pending, &runs.retried]).map(usize::to_string),
+        );
+        for metric in &analysis.metrics {
+            let aggregate = domain.map_or(&metric.overall, |domain| &metric.domains[domain]);
+            row.extend([number(aggregate.values[planner]), aggregate.tasks.to_string()]);
+        }
+        row
+    };
+    let scopes = [None].into_iter().chain((0..analysis.domains.len()).map(Some));
+    let planners = 0..analysis.planners.len();
+    let rows = scopes.flat_map(|domain| planners.clone().map(move |planner| row(domain, planner)));
+    write([head].into_iter().chain(rows))
+}

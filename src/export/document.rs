@@ -1,0 +1,96 @@
+//! What a report says, before the terminal, Markdown or LaTeX lay it out.
+
+use super::citation::{self, Credit};
+use super::table::Table;
+use super::tables::{self, Score};
+use crate::analysis::{Analysis, Check, Severity};
+use crate::judge::Results;
+use crate::store::Source;
+use crate::text::{self, count};
+
+/// Said by everything that is made from trials.
+pub const TRIALS: &str = "Trial results, not published.";
+
+/// How many runs a check names.
+const EXAMPLES: usize = 3;
+
+#[derive(Debug, Default)]
+pub struct Document {
+    pub title: String,
+    pub trials: bool,
+    pub paragraphs: Vec<String>,
+    /// Each with its examples.
+    pub warnings: Vec<(String, Vec<String>)>,
+    /// What a table must say when it is taken out of the document.
+    pub caveats: Vec<String>,
+    pub tables: Vec<Table>,
+    pub bibtex: Option<String>,
+}
+
+/// "2 planners, 20 tasks, 3 repeats; 30s and 4.0 GiB for each run".
+pub fn setting(results: &Results) -> String {
+    let layout = &results.layout;
+    let mut size = vec![count(layout.planners.len(), "planner"), count(layout.tasks.len(), "task")];
+    size.extend((layout.repeats > 1).then(|| count(layout.repeats as usize, "repeat")));
+    let time = text::duration(layout.limits.time().as_secs_f64());
+    format!("{}; {time} and {} for each run", size.join(", "), text::size(layout.limits.memory))
+}
+
+fn warning(check: &Check) -> (String, Vec<String>) {
+    let label = match check.severity {
+        Severity::Wrong => "Wrong",
+        Severity::Warning => "Warning",
+        Severity::Note => "Note",
+    };
+    let examples = check.cases.iter().take(EXAMPLES).map(|case| {
+        let colon = if case.detail.is_empty() { "" } else { ": " };
+        format!("{} {} on {}{colon}{}", case.run.short(), case.planner, case.task, case.detail)
+    });
+    let more = (check.cases.len() > EXAMPLES)
+        .then(|| format!("and {} more", check.cases.len() - EXAMPLES));
+    (format!("{label}: {}", check.message), examples.chain(more).collect())
+}
+
+/// The sentences that belong in the caption of every table and figure.
+pub(super) fn caveats(analysis: &Analysis) -> Vec<String> {
+    let trials = (analysis.results().source == Source::Trials).then(|| TRIALS.to_owned());
+    let kinds = ["partial", "zeroed-domains", "unverified", "retried"];
+    let checks = analysis.checks.iter().filter(|check| kinds.contains(&check.kind));
+    trials.into_iter().chain(checks.map(|check| check.message.clone())).collect()
+}
+
+impl Document {
+    pub fn brief(analysis: &Analysis) -> Document {
+        let results = analysis.results();
+        let mut tables = Vec::new();
+        if analysis.counted_tasks > 0 {
+            tables =
+                vec![tables::summary(analysis), tables::score_by_domain(analysis, Score::Coverage)];
+        }
+        Document {
+            title: format!("{}: {}", results.layout.experiment, setting(results)),
+            trials: results.source == Source::Trials,
+            paragraphs: [&analysis.finding].into_iter().chain(&analysis.places).cloned().collect(),
+            warnings: analysis.checks.iter().map(warning).collect(),
+            caveats: caveats(analysis),
+            tables,
+            bibtex: None,
+        }
+    }
+
+    pub fn report(analysis: &Analysis, credit: Option<&Credit>) -> Document {
+        let mut document = Document::brief(analysis);
+        let tables = &mut document.tables;
+        tables.extend([tables::outcomes(analysis), tables::metrics(analysis)]);
+        for metric in &analysis.text_metrics {
+            tables.push(tables::text_values(analysis, metric, false));
+            if analysis.domains.len() > 1 {
+                tables.push(tables::text_values(analysis, metric, true));
+            }
+        }
+        tables.push(tables::pairs(analysis));
+        tables.retain(|table| !table.rows.is_empty());
+        document.bibtex = credit.and_then(|credit| citation::bibtex(analysis.results(), credit));
+        document
+    }
+}

@@ -1,0 +1,57 @@
+//! GitHub-flavoured Markdown.
+
+use super::table::{Cell, Table};
+use super::{Document, TRIALS};
+use crate::text::printable;
+
+/// Text that stays text on one line: no markup, link, mention or table break.
+pub fn escape(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    let mut previous = ' ';
+    for c in text.chars() {
+        match c {
+            '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '&' | '~' | '$' => {
+                escaped.extend(['\\', c]);
+            }
+            // GitHub finds mentions and references after unescaping; a zero-width space parts them.
+            '@' if !previous.is_ascii_alphanumeric() => escaped.push_str("@&#8203;"),
+            '#' => escaped.push_str("\\#&#8203;"),
+            _ if c.is_control() => escaped.push(' '),
+            _ => escaped.push(c),
+        }
+        previous = c;
+    }
+    escaped.replace("://", ":&#8203;//").replace("www.", "www&#8203;.")
+}
+
+pub fn table(table: &Table) -> String {
+    let cell = |cell: &Cell| match cell.best {
+        true => format!("**{}**", escape(&cell.text)),
+        false => escape(&cell.text),
+    };
+    let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
+    let mut lines: Vec<String> =
+        table.all_rows().map(|row| line(row.iter().map(cell).collect())).collect();
+    let rule = |column| if table.is_numeric(column) { "--:".into() } else { "---".into() };
+    lines.insert(1, line((0..table.head.len()).map(rule).collect()));
+    lines.concat()
+}
+
+pub fn render(document: &Document) -> String {
+    let mut blocks = vec![format!("# {}\n", escape(&document.title))];
+    blocks.extend(document.trials.then(|| format!("**{TRIALS}**\n")));
+    blocks.extend(document.paragraphs.iter().map(|paragraph| escape(paragraph) + "\n"));
+    let warnings = document.warnings.iter().flat_map(|(message, examples)| {
+        let examples = examples.iter().map(|example| format!("  - {}\n", escape(example)));
+        [format!("- {}\n", escape(message))].into_iter().chain(examples)
+    });
+    blocks.push(warnings.collect());
+    for each in &document.tables {
+        let trials = if document.trials { format!(" {TRIALS}") } else { String::new() };
+        let (title, note) = (escape(&each.title), escape(&each.note));
+        blocks.push(format!("## {title}\n\n{}\n{note}{trials}\n", table(each)));
+    }
+    blocks.extend(document.bibtex.iter().map(|entry| format!("```bibtex\n{entry}```\n")));
+    blocks.retain(|block| !block.is_empty());
+    printable(&blocks.join("\n")).into_owned()
+}

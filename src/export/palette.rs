@@ -1,0 +1,20 @@
+//! The planners' colours in figures and on pages, by their place in the experiment.
+
+/// For a light and a dark background. After Okabe and Ito's and Paul Tol's colour-blind-safe sets.
+pub const COLOURS: [[&str; 2]; 10] = [
+    ["0072B2", "4FA8E8"],
+    ["E69F00", "F0B030"],
+    ["009E73", "2FC49A"],
+    ["CC79A7", "E39BC3"],
+    ["D55E00", "F07A3A"],
+    ["56B4E9", "A5DCF7"],
+    ["332288", "8F84F0"],
+    ["999933", "E4DC5A"],
+    ["882255", "D0507F"],
+    ["555555", "C4C4C4"],
+];
+
+/// A planner's colour, and one of three marks that tell apart planners with the same colour.
+pub fn style(planner: usize) -> (usize, usize) {
+    (planner % COLOURS.len(), planner / COLOURS.len() % 3)
+}

@@ -1,0 +1,107 @@
+//! Every run as a `properties` file, which Downward Lab's reports read.
+
+use serde::ser::{Serialize, SerializeMap, Serializer};
+
+use crate::judge::{Results, Run, Value};
+use crate::lab::Outcome;
+
+/// The attributes that we fill in. A metric of the same name is written as `metrics.NAME`.
+const OWN: &str = "id algorithm domain problem repeat experiment_name source run_dir \
+                   coverage unsolvable error unexplained_errors cost plan_length total_time \
+                   planner_time planner_wall_clock_time memory limit_search_time \
+                   limit_search_memory attempts";
+
+struct Properties<'a> {
+    results: &'a Results,
+    /// For each metric.
+    keys: &'a [String],
+    run: &'a Run,
+    id: [&'a str; 3],
+}
+
+pub fn render(results: &Results) -> String {
+    let layout = &results.layout;
+    let key = |name: &String| match OWN.split(' ').any(|own| own == name) {
+        true => format!("metrics.{name}"),
+        false => name.clone(),
+    };
+    let keys: Vec<String> = results.metrics.iter().map(|metric| key(&metric.name)).collect();
+    let mut json = Vec::with_capacity(results.runs.len() * 640);
+    json.push(b'{');
+    for (index, run) in results.runs.iter().enumerate() {
+        // Lab has no repeats, so each is an algorithm of its own.
+        let name = &layout.planners[run.cell.planner].name;
+        let algorithm =
+            if layout.repeats > 1 { &format!("{name} (repeat {})", run.cell.repeat) } else { name };
+        let task = &layout.tasks[run.cell.task];
+        let id = [algorithm.as_str(), &task.domain, &task.problem];
+        json.extend(if index == 0 { &b"\n"[..] } else { b",\n" });
+        serde_json::to_writer(&mut json, &id.join("/")).expect("memory takes writes");
+        json.push(b':');
+        let properties = Properties { results, keys: &keys, run, id };
+        serde_json::to_writer(&mut json, &properties).expect("memory takes writes");
+    }
+    json.extend(b"\n}\n");
+    String::from_utf8(json).expect("JSON is text")
+}
+
+impl Serialize for Properties<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Properties { results, run, id, .. } = *self;
+        let (judgement, measurement) = (&run.judgement, &run.attempt.measurement);
+        let limits = results.layout.limits;
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("id", &id)?;
+        for (key, value) in ["algorithm", "domain", "problem"].into_iter().zip(id) {
+            map.serialize_entry(key, value)?;
+        }
+        map.serialize_entry("repeat", &run.cell.repeat)?;
+        // Lab's error table links to `run_dir`; the id is what `planalyze log` takes.
+        map.serialize_entry("run_dir", &run.cell.run.short())?;
+        map.serialize_entry("experiment_name", &results.layout.experiment)?;
+        map.serialize_entry("source", &results.source)?;
+        map.serialize_entry("attempts", &run.attempts)?;
+        map.serialize_entry("coverage", &u8::from(judgement.outcome == Outcome::Solved))?;
+        map.serialize_entry("unsolvable", &u8::from(judgement.outcome == Outcome::Unsolvable))?;
+        map.serialize_entry("error", error_name(judgement.outcome))?;
+        if matches!(judgement.outcome, Outcome::Error | Outcome::Invalid) {
+            let reason = judgement.reason.as_deref().unwrap_or(error_name(judgement.outcome));
+            map.serialize_entry("unexplained_errors", &[reason])?;
+        }
+        for (key, value) in [("cost", judgement.cost), ("total_time", judgement.solved_at)] {
+            value.map(|value| map.serialize_entry(key, &value)).transpose()?;
+        }
+        map.serialize_entry("planner_time", &measurement.cpu_time)?;
+        map.serialize_entry("planner_wall_clock_time", &measurement.wall_time)?;
+        map.serialize_entry("memory", &(measurement.peak_memory >> 10))?;
+        map.serialize_entry("limit_search_time", &limits.time().as_secs_f64())?;
+        map.serialize_entry("limit_search_memory", &(limits.memory >> 20))?;
+        for (key, value) in self.keys.iter().zip(&judgement.metrics) {
+            match value {
+                Some(Value::Number(number)) => {
+                    map.serialize_entry(key, number)?;
+                    if key == "solution_size" {
+                        map.serialize_entry("plan_length", number)?;
+                    }
+                }
+                Some(Value::Text(text)) => map.serialize_entry(key, text)?,
+                None => {}
+            }
+        }
+        map.end()
+    }
+}
+
+/// Lab's word for an outcome, where it has one.
+fn error_name(outcome: Outcome) -> &'static str {
+    match outcome {
+        Outcome::Solved => "success",
+        Outcome::Unverified => "unverified",
+        Outcome::Unsolvable => "search-unsolvable",
+        Outcome::Unsolved => "search-unsolvable-incomplete",
+        Outcome::Timeout => "search-out-of-time",
+        Outcome::Memout => "search-out-of-memory",
+        Outcome::Error => "search-critical-error",
+        Outcome::Invalid => "invalid-plan",
+    }
+}

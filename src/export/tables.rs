@@ -1,0 +1,308 @@
+//! The tables of an analysis.
+
+use super::table::{ABSENT, Cell, Table, mark_best};
+use crate::analysis::{Analysis, MetricSummary, Pair, Scores, TIME_FLOOR, TextSummary, figure};
+use crate::lab::{Better, Outcome};
+use crate::text::count;
+
+const VIRTUAL_BEST: &str = "Virtual best";
+
+/// A column of the summary that can also be shown by domain.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Score {
+    Coverage,
+    Unique,
+    Quality,
+    Agile,
+    Par2,
+}
+
+impl Score {
+    /// Those that mean something for this experiment.
+    pub fn all(analysis: &Analysis) -> Vec<Score> {
+        let mut all = vec![Score::Coverage];
+        all.extend((analysis.planners.len() > 1).then_some(Score::Unique));
+        all.extend(analysis.virtual_best.quality.map(|_| Score::Quality));
+        all.extend([Score::Agile, Score::Par2]);
+        all
+    }
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Score::Coverage => "Solved",
+            Score::Unique => "Unique",
+            Score::Quality => "Quality",
+            Score::Agile => "Agile",
+            Score::Par2 => "PAR-2 (s)",
+        }
+    }
+
+    fn meaning(self) -> &'static str {
+        match self {
+            Score::Coverage => "Solved: tasks with a checked solution.",
+            Score::Unique => "Unique: tasks that no other planner solved.",
+            Score::Quality => "Quality: best cost in this experiment / plan cost, summed.",
+            Score::Agile => "Agile: 1 within a second, falling to 0 at the time limit, summed.",
+            Score::Par2 => "PAR-2: mean CPU time, with twice the limit for an unsolved task.",
+        }
+    }
+
+    fn better(self) -> Better {
+        if self == Score::Par2 { Better::Lower } else { Better::Higher }
+    }
+
+    fn cell(self, scores: Option<&Scores>, tasks: usize) -> Cell {
+        let scores = scores.filter(|_| tasks > 0);
+        match self {
+            Score::Coverage => Cell::count(scores.map(|s| s.coverage)).out_of(tasks),
+            Score::Unique => Cell::count(scores.map(|s| s.unique)).out_of(tasks),
+            Score::Quality => {
+                Cell::figure(scores.and_then(|s| s.quality), figure::score).out_of(tasks)
+            }
+            Score::Agile => Cell::figure(scores.map(|s| s.agile), figure::score).out_of(tasks),
+            Score::Par2 => Cell::figure(scores.and_then(|s| s.par2), figure::number),
+        }
+    }
+
+    fn virtual_best(self, scores: &Scores, tasks: usize) -> Cell {
+        self.cell(Some(scores).filter(|_| self != Score::Unique), tasks)
+    }
+}
+
+fn name(analysis: &Analysis, planner: usize) -> Cell {
+    Cell { planner: Some(planner), ..Cell::text(analysis.planners[planner].name) }
+}
+
+/// A table with a column for each planner, after `labels`.
+fn by_planner(analysis: &Analysis, title: String, note: String, labels: &[&str]) -> Table {
+    let names = (0..analysis.planners.len()).map(|planner| name(analysis, planner));
+    let head = labels.iter().copied().map(Cell::text).chain(names).collect();
+    Table { title, note, labels: labels.len(), head, ..Table::default() }
+}
+
+/// Which tasks the scores count.
+fn scope(analysis: &Analysis) -> String {
+    let tasks = match analysis.counted_tasks == analysis.tasks {
+        true => count(analysis.tasks, "task"),
+        false => format!(
+            "the {} of {} tasks that every started planner has finished",
+            analysis.counted_tasks, analysis.tasks
+        ),
+    };
+    match analysis.results().layout.repeats {
+        1 => format!("Over {tasks}."),
+        repeats => format!("Over {tasks}, by the median of {repeats} repeats."),
+    }
+}
+
+/// Shades figures by how near they come to the row's best.
+fn shade(cells: &mut [Cell], better: Better) {
+    let values = || cells.iter().filter_map(|cell| cell.value);
+    let (low, high) = (values().fold(f64::MAX, f64::min), values().fold(f64::MIN, f64::max));
+    for cell in cells.iter_mut().filter(|_| low >= 0.0) {
+        cell.share = cell.value.map(|value| match better {
+            _ if low == high => 1.0,
+            Better::Higher => value / high,
+            Better::Lower if value == low => 1.0,
+            Better::Lower => low / value,
+        });
+    }
+}
+
+pub fn summary(analysis: &Analysis) -> Table {
+    let tasks = analysis.counted_tasks;
+    let ranked = || analysis.ranking.iter().map(|&planner| &analysis.planners[planner]);
+    let mut note = scope(analysis);
+    let mut columns: Vec<(&str, Vec<Cell>, Cell)> = Vec::new();
+    for score in Score::all(analysis) {
+        let mut cells: Vec<Cell> = ranked().map(|p| score.cell(p.scores.as_ref(), tasks)).collect();
+        mark_best(&mut cells, score.better());
+        columns.push((score.title(), cells, score.virtual_best(&analysis.virtual_best, tasks)));
+        note = format!("{note} {}", score.meaning());
+    }
+    let mut add = |title, cells: Vec<Cell>| columns.push((title, cells, Cell::text(ABSENT)));
+    if analysis.results().layout.repeats > 1 {
+        let range = |range: Option<[usize; 2]>| match range {
+            Some([low, high]) if low < high => Cell::text(format!("{low}–{high}")),
+            _ => Cell::count(range.map(|[low, _]| low)),
+        };
+        add("Per repeat", ranked().map(|planner| range(planner.coverage_range)).collect());
+        let percent = |share: f64| format!("{:.0}%", share * 100.0);
+        add("Spread", ranked().map(|p| Cell::figure(p.time_spread, percent)).collect());
+        note += " Per repeat: fewest and most tasks solved in one repeat. \
+                 Spread: the median task's range of times / its median time.";
+    }
+    for (title, outcome) in [("Unverified", Outcome::Unverified), ("Invalid", Outcome::Invalid)] {
+        if analysis.outcomes().contains(&outcome) {
+            add(
+                title,
+                ranked().map(|planner| Cell::count(planner.runs.outcomes[&outcome])).collect(),
+            );
+            note += &format!(" {title}: runs with that outcome.");
+        }
+    }
+    let row = |(place, &planner): (usize, &usize)| {
+        let cells = columns.iter().map(|column| column.1[place].clone());
+        [name(analysis, planner)].into_iter().chain(cells).collect()
+    };
+    let foot = [Cell::text(VIRTUAL_BEST)].into_iter().chain(columns.iter().map(|c| c.2.clone()));
+    Table {
+        title: "Summary".into(),
+        note,
+        labels: 1,
+        head: ["Planner"].into_iter().chain(columns.iter().map(|c| c.0)).map(Cell::text).collect(),
+        rows: analysis.ranking.iter().enumerate().map(row).collect(),
+        foot: (analysis.planners.len() > 1).then(|| foot.collect()).into_iter().collect(),
+    }
+}
+
+pub fn score_by_domain(analysis: &Analysis, score: Score) -> Table {
+    let title = if score == Score::Coverage { "Coverage" } else { score.title() };
+    let note = format!("{} {}", scope(analysis), score.meaning());
+    let mut table = by_planner(analysis, format!("{title} by domain"), note, &["Domain", "Tasks"]);
+    let row = |label: &str, tasks: usize, planners: &[Option<Scores>]| {
+        let mut cells: Vec<Cell> = planners.iter().map(|s| score.cell(s.as_ref(), tasks)).collect();
+        mark_best(&mut cells, score.better());
+        if score == Score::Par2 {
+            shade(&mut cells, Better::Lower);
+        }
+        [Cell::text(label), Cell::count(tasks)].into_iter().chain(cells).collect()
+    };
+    table.rows =
+        analysis.domains.iter().map(|d| row(d.name, d.counted_tasks, &d.planners)).collect();
+    let overall: Vec<_> = analysis.planners.iter().map(|planner| planner.scores).collect();
+    table.foot.push(row("All", analysis.counted_tasks, &overall));
+    table
+}
+
+fn metric_cells(metric: &MetricSummary, values: &[Option<f64>]) -> Vec<Cell> {
+    let mut cells: Vec<Cell> = values.iter().map(|&v| Cell::figure(v, figure::number)).collect();
+    mark_best(&mut cells, metric.measure.better);
+    shade(&mut cells, metric.measure.better);
+    cells
+}
+
+pub fn metric_by_domain(analysis: &Analysis, metric: &MetricSummary) -> Table {
+    let title = format!("{} by domain", metric.measure.label());
+    let mut table = by_planner(analysis, title, metric.explanation(), &["Domain", "Tasks"]);
+    let row = |label: &str, tasks: usize, values| {
+        let labels = [Cell::text(label), Cell::count(tasks)];
+        labels.into_iter().chain(metric_cells(metric, values)).collect()
+    };
+    table.rows = (analysis.domains.iter().zip(&metric.domains))
+        .map(|(domain, aggregate)| row(domain.name, aggregate.tasks, &aggregate.values))
+        .collect();
+    table.foot.push(row("All", metric.overall.tasks, &metric.overall.values));
+    table
+}
+
+pub fn metrics(analysis: &Analysis) -> Table {
+    let note = format!(
+        "Each row counts the tasks solved by every planner that reports the metric. Means are \
+         taken in each domain, then across domains; in them, times below {TIME_FLOOR} s count as \
+         {TIME_FLOOR} s and a count of 0 as 1."
+    );
+    let mut table = by_planner(analysis, "Metrics".into(), note, &["Metric", "Rule", "Tasks"]);
+    for metric in &analysis.metrics {
+        let higher = metric.measure.better == Better::Higher;
+        let rule = metric.rule.name().to_owned() + if higher { ", higher wins" } else { "" };
+        let label = Cell::text(metric.measure.label());
+        let labels = [label, Cell::text(rule), Cell::count(metric.overall.tasks)];
+        let cells = metric_cells(metric, &metric.overall.values);
+        table.rows.push(labels.into_iter().chain(cells).collect());
+    }
+    table
+}
+
+/// The commonest values of a text metric, overall or in each domain.
+pub fn text_values(analysis: &Analysis, metric: &TextSummary, by_domain: bool) -> Table {
+    const MOST_VALUES: usize = 20;
+    let (title, labels, groups): (_, &[&str], Vec<_>) = match by_domain {
+        false => (metric.name.into(), &["Value"], vec![(None, &metric.counts)]),
+        true => {
+            let domains = analysis.domains.iter().map(|domain| Some(domain.name));
+            let groups = domains.zip(&metric.domains).collect();
+            (format!("{} by domain", metric.name), &["Domain", "Value"], groups)
+        }
+    };
+    let note = "Runs that gave each value, whatever their outcome.".into();
+    let mut table = by_planner(analysis, title, note, labels);
+    for (domain, counts) in groups {
+        let mut values: Vec<(String, Vec<usize>)> = counts
+            .iter()
+            .map(|(value, runs)| (figure::shortened(value, 80), runs.clone()))
+            .collect();
+        values.sort_by_key(|(_, runs)| std::cmp::Reverse(runs.iter().sum::<usize>()));
+        let total = |values: &[(String, Vec<usize>)]| -> Vec<usize> {
+            let sum = |planner: usize| values.iter().map(|(_, runs)| runs[planner]).sum();
+            (0..analysis.planners.len()).map(sum).collect()
+        };
+        let all = total(&values);
+        if values.len() > MOST_VALUES {
+            let rest = values.split_off(MOST_VALUES);
+            values.push((format!("({})", count(rest.len(), "other value")), total(&rest)));
+        }
+        for (value, runs) in values {
+            let labels = domain.map(Cell::text).into_iter().chain([Cell::text(value)]);
+            let cells = runs.iter().zip(&all).map(|(&runs, &all)| Cell::count(runs).out_of(all));
+            table.rows.push(labels.chain(cells).collect());
+        }
+    }
+    table
+}
+
+pub fn outcomes(analysis: &Analysis) -> Table {
+    let outcomes = analysis.outcomes();
+    let mut head = vec![Cell::text("Planner")];
+    head.extend(outcomes.iter().map(|outcome| Cell::text(outcome.to_string())));
+    head.extend((!analysis.complete).then(|| Cell::text("pending")));
+    let row = |&planner: &usize| {
+        let summary = &analysis.planners[planner].runs;
+        let counts = outcomes.iter().map(|outcome| summary.outcomes[outcome]);
+        let counts = counts.chain((!analysis.complete).then_some(summary.pending));
+        let cells = counts.map(|n| Cell::count(n).out_of(analysis.runs / analysis.planners.len()));
+        [name(analysis, planner)].into_iter().chain(cells).collect()
+    };
+    let rows = analysis.ranking.iter().map(row).collect();
+    let note = "Every run, repeats included.".into();
+    Table { title: "Outcomes".into(), note, labels: 1, head, rows, foot: Vec::new() }
+}
+
+/// Every pair, or with many planners the leader's pairs.
+pub fn pairs(analysis: &Analysis) -> Table {
+    let many = analysis.pairs.len() > 15;
+    let shown = |pair: &&Pair| !many || pair.planners[0] == analysis.ranking[0];
+    let other_cpu = analysis.pairs.iter().any(|pair| pair.comparison.other_cpu > 0);
+    let mut head = vec!["A", "B", "Only A", "Only B", "p", "Timed", "Speed", "95% interval", "p"];
+    head.extend(other_cpu.then_some("Other CPU"));
+    let row = |pair: &Pair| {
+        let (comparison, speed) = (&pair.comparison, pair.comparison.speed.as_ref());
+        let optional = |text: Option<String>| Cell::text(text.unwrap_or(ABSENT.into()));
+        let mut row = vec![
+            name(analysis, pair.planners[0]),
+            name(analysis, pair.planners[1]),
+            Cell::count(comparison.wins),
+            Cell::count(comparison.losses),
+            Cell::text(figure::p_value(comparison.coverage_test)),
+            Cell::count(speed.map_or(0, |speed| speed.tasks)),
+            Cell::figure(speed.map(|speed| speed.ratio), figure::ratio),
+            optional(speed.and_then(figure::interval)),
+            optional(speed.map(|speed| figure::p_value(speed.test))),
+        ];
+        row.extend(other_cpu.then(|| Cell::count(comparison.other_cpu)));
+        row
+    };
+    Table {
+        title: if many { "The leader against each planner" } else { "Pairs" }.into(),
+        note: format!(
+            "Only A, Only B: tasks that one solved and the other did not (sign test). Speed: how \
+             many times as fast A is, as a geometric mean over the tasks that both solved on one \
+             CPU model (Wilcoxon signed-rank test). p is Holm-corrected for {}.",
+            count(analysis.pairs.len(), "pair")
+        ),
+        labels: 2,
+        head: head.into_iter().map(Cell::text).collect(),
+        rows: analysis.pairs.iter().filter(shown).map(row).collect(),
+        foot: Vec::new(),
+    }
+}
