@@ -4,12 +4,15 @@
 //! `lab -> schedule -> execute -> store -> judge -> analysis -> export, site -> github, mail`.
 
 pub mod analysis;
+pub mod cache;
 pub mod cli;
 pub mod execute;
 pub mod export;
+pub mod fault;
 pub mod id;
 pub mod judge;
 pub mod lab;
+pub mod runner;
 pub mod schedule;
 pub mod store;
 pub mod text;

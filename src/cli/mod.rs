@@ -1,7 +1,73 @@
 //! The command line: one file for each command, which reads arguments, calls and prints.
 
+mod check;
+mod context;
+mod list;
+mod log;
+mod output;
+mod progress;
+mod retract;
+mod run;
+mod runs;
+mod status;
+
+use std::path::PathBuf;
 use std::process::ExitCode;
 
+use clap::{Parser, Subcommand};
+use context::Context;
+
+/// Benchmarks automated planners out of a git repository.
+#[derive(Parser)]
+#[command(name = "planalyze", version, after_help = "Example:\n  planalyze run quickstart")]
+struct Cli {
+    /// Work in the lab that holds DIR
+    #[arg(short = 'C', global = true, value_name = "DIR", default_value = ".")]
+    dir: PathBuf,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    List(list::Args),
+    Check(check::Args),
+    Run(run::Args),
+    Status(status::Args),
+    Runs(runs::Args),
+    Log(log::Args),
+    Retract(retract::Args),
+}
+
+/// How a command ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Exit {
+    /// Includes "nothing to do", and planners that failed.
+    Success = 0,
+    /// It checked something and found it wrong.
+    Wrong = 1,
+    /// It could not do what was asked, and has said why.
+    Failed = 2,
+}
+
+/// An error is printed, and is [`Exit::Failed`].
+type Result<T = Exit> = std::result::Result<T, Box<dyn std::error::Error>>;
+
 pub fn main() -> ExitCode {
-    ExitCode::from(2)
+    let Cli { dir, command } = Cli::parse();
+    let context = &Context { dir };
+    let ended = match command {
+        Command::List(args) => list::run(context, args),
+        Command::Check(args) => check::run(context, args),
+        Command::Run(args) => run::run(context, args),
+        Command::Status(args) => status::run(context, args),
+        Command::Runs(args) => runs::run(context, args),
+        Command::Log(args) => log::run(context, args),
+        Command::Retract(args) => retract::run(context, args),
+    };
+    let exit = ended.unwrap_or_else(|error| {
+        crate::note!("error: {error}");
+        Exit::Failed
+    });
+    ExitCode::from(exit as u8)
 }

@@ -6,9 +6,11 @@ pub mod host;
 mod job;
 pub mod local;
 mod owner;
+mod prepare;
 mod session;
 
 pub use job::*;
+pub use prepare::command_line;
 
 use crate::lab::InputError;
 

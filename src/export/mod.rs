@@ -10,6 +10,7 @@ pub mod markdown;
 pub mod palette;
 mod pgfplots;
 mod properties;
+pub mod runs;
 pub mod table;
 pub mod tables;
 mod terminal;

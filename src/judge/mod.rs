@@ -1,5 +1,36 @@
 //! Derives outcomes and metrics from raw runs.
 
+mod outcome;
+mod patterns;
+mod plans;
+mod reader;
 mod results;
+mod state;
+mod sweep;
 
+pub use outcome::judge;
+pub use patterns::{Patterns, Reading};
+pub use plans::Checked;
+pub use reader::Reader;
 pub use results::{Citation, Judgement, Metric, Results, Run, Value};
+pub use state::{Progress, State};
+
+#[derive(Debug, thiserror::Error)]
+pub enum JudgeError {
+    #[error(transparent)]
+    Store(#[from] crate::store::StoreError),
+    #[error(transparent)]
+    Input(#[from] crate::lab::InputError),
+    #[error("a stored pattern does not compile: {0}")]
+    Pattern(#[from] regex::Error),
+    #[error("`{experiment}` has no completed state `{wanted}`\n  fix: {fix}")]
+    NoManifest { experiment: String, wanted: String, fix: String },
+    #[error(
+        "no stored run's id starts with `{0}`\n  fix: take an id from `planalyze runs EXPERIMENT`"
+    )]
+    NoRun(String),
+    #[error("the ids of several runs start with `{0}`\n  fix: give more digits")]
+    SeveralRuns(String),
+    #[error("the files of the task {0} are not in the lab")]
+    NoTask(String),
+}

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::execute::command_line;
 use crate::id::Id;
 use crate::lab::{Better, MetricKind, Outcome};
-use crate::schedule::{Cell, Layout};
+use crate::schedule::{Cell, Check, Layout};
 use crate::store::{Attempt, Provenance, Source};
 
 #[derive(Clone, Debug)]
@@ -73,6 +74,16 @@ pub enum Value {
 }
 
 impl Results {
+    /// What `run` executed. A host planner's `{dir}` is left as it is.
+    pub fn command(&self, run: &Run) -> Vec<String> {
+        let series = &self.layout.planners[run.cell.planner].series;
+        let problem = match &self.layout.tasks[run.cell.task].check {
+            Check::Pddl { .. } => None,
+            Check::Answer { argument, .. } => Some(argument.as_str()),
+        };
+        command_line(&series.command, series.limits, run.cell.repeat, problem, None)
+    }
+
     pub fn is_complete(&self) -> bool {
         self.runs.len() == self.layout.size()
     }

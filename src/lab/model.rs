@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use planalyze_pddl::Features;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -152,6 +153,6 @@ pub struct Entrant {
     /// Whether it claims that its plans are the cheapest.
     pub optimal: bool,
     /// The PDDL features that it handles, where it says.
-    pub supports: Option<Vec<String>>,
+    pub supports: Option<Features>,
     pub rules: Rules,
 }

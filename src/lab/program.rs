@@ -59,7 +59,7 @@ impl Builtin {
 
     fn revision(self) -> u32 {
         match self {
-            Builtin::Search => 0,
+            Builtin::Search => planalyze_search::REVISION,
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use planalyze_pddl::PolicyFormat;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -113,14 +114,6 @@ pub enum Solution {
     #[default]
     StrongCyclic,
     Strong,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum PolicyFormat {
-    Prp,
-    Paladinus,
-    Mynd,
 }
 
 /// Displays an enum as the word that the lab's files use.

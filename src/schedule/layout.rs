@@ -49,8 +49,8 @@ pub struct Row {
 pub enum Check {
     /// The digests of the domain file and the problem file.
     Pddl { domain: Id, problem: Id },
-    /// The right value of the `answer` metric, where it is known.
-    Answer(Option<String>),
+    /// A file task: its `{problem}`, and the right value of the `answer` metric where that is known.
+    Answer { argument: String, expected: Option<String> },
 }
 
 /// All the inputs of a run but its task and repeat number. The store files runs by series.
@@ -115,7 +115,9 @@ impl Row {
             TaskKind::Pddl => {
                 Check::Pddl { domain: task.files[0].digest, problem: task.files[1].digest }
             }
-            TaskKind::Files { expected, .. } => Check::Answer(expected.clone()),
+            TaskKind::Files { argument, expected } => {
+                Check::Answer { argument: argument.clone(), expected: expected.clone() }
+            }
         };
         Row {
             domain: task.domain.clone(),

@@ -1,5 +1,7 @@
 //! Turns experiments into runs named by their inputs.
 
 mod layout;
+mod shard;
 
 pub use layout::{Cell, Check, Column, Layout, Row, Series, run_id};
+pub use shard::Shard;

@@ -1,12 +1,32 @@
-//! Keeps records, logs and plans in git.
+//! Keeps records, logs and plans in git. `docs/store.md` describes the format.
 
+mod archive;
+mod batch;
+mod checkout;
+mod git;
+mod journal;
+mod layout;
 mod record;
+mod remote;
+mod snapshot;
+mod table;
+mod writer;
 
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub use archive::{Archive, Logs};
+use git2::Repository;
+pub use journal::Entry;
 pub use record::*;
-
+pub use remote::Remote;
 use serde::Serialize;
+pub use snapshot::{Cited, Snapshot};
+pub use table::{Slot, Stored, Table};
+pub use writer::Writer;
 
-use crate::execute::Captured;
+use crate::cache::Cache;
+use crate::id::Id;
 
 /// The two bodies of results, which never stand in for each other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -16,12 +36,159 @@ pub enum Source {
     Published,
 }
 
-/// What one attempt printed and wrote.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Logs {
-    pub stdout: Captured,
-    pub stderr: Captured,
-    /// The content of each of [`Attempt::plans`].
-    pub plans: Vec<Vec<u8>>,
-    pub outputs: Vec<(String, Captured)>,
+impl std::fmt::Display for Source {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error("the lab is not in a git repository, where its results would be kept\n  fix: run `git init` in {}", .0.display())]
+    NoRepository(PathBuf),
+    #[error("git: {}", .0.message())]
+    Git(#[from] git2::Error),
+    #[error("cannot use {}: {source}", path.display())]
+    Io { path: PathBuf, source: io::Error },
+    #[error(
+        "the stored file {path} is damaged: {cause}\n  fix: restore it from the history of the results branch"
+    )]
+    Damaged { path: String, cause: String },
+    #[error(
+        "the stored file {path} has format {format}, and this release reads up to {FORMAT}\n  fix: upgrade Planalyze"
+    )]
+    Newer { path: String, format: u32 },
+    #[error(
+        "{path} is neither here nor on the remote\n  fix: a copy of a lab needs its logs too: git push <new remote> 'refs/planalyze/logs/*'"
+    )]
+    Missing { path: String },
+    #[error("the repository has no remote to publish to\n  fix: git remote add origin <url>")]
+    NoRemote,
+    #[error("cannot {action} {remote}: {cause}")]
+    Remote { action: &'static str, remote: String, cause: String },
+    #[error(
+        "only a clean checkout of the remote's default branch can be published: {cause}\n  fix: {fix}"
+    )]
+    NotApproved { cause: String, fix: String },
+    #[error(transparent)]
+    Input(#[from] crate::lab::InputError),
+}
+
+impl StoreError {
+    fn io(path: &Path) -> impl FnOnce(io::Error) -> StoreError {
+        move |source| StoreError::Io { path: path.to_owned(), source }
+    }
+
+    fn damaged<E: ToString>(path: &str) -> impl FnOnce(E) -> StoreError {
+        move |cause| StoreError::Damaged { path: path.to_owned(), cause: cause.to_string() }
+    }
+}
+
+/// A lab's git repository. Nothing here touches its working tree, index or default branch.
+pub struct Store {
+    repo: Repository,
+    root: PathBuf,
+}
+
+impl Store {
+    /// Opens the repository that holds the lab at `root`.
+    pub fn open(root: &Path) -> Result<Store, StoreError> {
+        git::configure();
+        match Repository::discover(root) {
+            Ok(repo) => Ok(Store { repo, root: root.to_owned() }),
+            Err(error) if error.code() == git2::ErrorCode::NotFound => {
+                Err(StoreError::NoRepository(root.to_owned()))
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    /// A second handle, for another thread.
+    pub fn reopen(&self) -> Result<Store, StoreError> {
+        Store::open(&self.root)
+    }
+
+    pub fn repository(&self) -> &Repository {
+        &self.repo
+    }
+
+    /// Where this clone keeps what is not in git: its lock, journals and cache.
+    pub fn dir(&self) -> PathBuf {
+        self.repo.commondir().join("planalyze")
+    }
+
+    pub fn cache(&self) -> Cache {
+        Cache::new(self.dir().join("cache"))
+    }
+
+    /// The commit that is checked out, where there is one.
+    pub fn lab_commit(&self) -> Option<String> {
+        Some(self.repo.head().ok()?.target()?.to_string())
+    }
+
+    /// Fetches those of the writers' refs that lack the file given with them, all in one go.
+    fn fetch_missing(
+        &self,
+        wanted: impl IntoIterator<Item = (Id, String)>,
+    ) -> Result<(), StoreError> {
+        let mut writers = std::collections::BTreeSet::new();
+        for (writer, path) in wanted {
+            if !writers.contains(&writer) && self.find(writer, &path)?.is_none() {
+                writers.insert(writer);
+            }
+        }
+        match self.remote() {
+            Some(remote) if !writers.is_empty() => remote.fetch_logs(&writers),
+            _ => Ok(()),
+        }
+    }
+
+    /// The file at `path` on a writer's ref.
+    fn find(&self, writer: Id, path: &str) -> Result<Option<git2::Oid>, StoreError> {
+        for name in layout::log_refs(writer) {
+            if let Some(entry) =
+                git::tree(&self.repo, &name)?.and_then(|tree| tree.get_path(path.as_ref()).ok())
+            {
+                return Ok(Some(entry.id()));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Reads a file that is named by the hash of its content, fetching it if need be.
+    fn read_file(&self, writer: Id, path: String, digest: Id) -> Result<Vec<u8>, StoreError> {
+        self.fetch_missing([(writer, path.clone())])?;
+        let missing =
+            || StoreError::Missing { path: format!("{}:{path}", layout::published_logs(writer)) };
+        let blob = self.repo.find_blob(self.find(writer, &path)?.ok_or_else(missing)?)?;
+        match Id::of(blob.content()) == digest {
+            true => Ok(blob.content().to_vec()),
+            false => Err(StoreError::damaged(&path)("its content does not match its name")),
+        }
+    }
+
+    /// Saves a round trip for each archive that [`Store::archive`] would have to fetch.
+    pub fn fetch_archives(
+        &self,
+        archives: impl IntoIterator<Item = LogsAt>,
+    ) -> Result<(), StoreError> {
+        self.fetch_missing(archives.into_iter().map(|at| (at.writer, layout::archive(at.archive))))
+    }
+
+    /// The logs and plans of one batch, fetched from the remote if they are not here yet.
+    pub fn archive(&self, at: LogsAt) -> Result<Archive, StoreError> {
+        let path = layout::archive(at.archive);
+        Ok(Archive { bytes: self.read_file(at.writer, path.clone(), at.archive)?, path })
+    }
+
+    /// The logs of a single attempt. For many, read each [`Store::archive`] once.
+    pub fn logs(&self, attempt: &Attempt, provenance: &Provenance) -> Result<Logs, StoreError> {
+        let Some(at) = provenance.logs else { return Ok(Logs::default()) };
+        Ok(self.archive(at)?.unpack()?.remove(&attempt.id()).unwrap_or_default())
+    }
+
+    /// A domain or problem file that was kept with a manifest.
+    pub fn task_file(&self, writer: Id, digest: Id) -> Result<Vec<u8>, StoreError> {
+        self.read_file(writer, layout::task_file(digest), digest)
+    }
 }

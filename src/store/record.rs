@@ -40,6 +40,9 @@ pub struct Provenance {
     /// For attempts: where their logs and plans lie.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub logs: Option<LogsAt>,
+    /// For a manifest: the writer on whose ref its tasks' files lie.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tasks: Option<Id>,
 }
 
 /// An archive of logs and plans.
@@ -104,6 +107,12 @@ pub struct Manifest {
     pub layout: Layout,
     /// The attempt that counts in each cell, in the order of [`Layout::cells`].
     pub attempts: Vec<Id>,
+}
+
+impl Manifest {
+    pub fn id(&self) -> Id {
+        Id::of(&serde_json::to_vec(self).expect("a manifest has only string keys"))
+    }
 }
 
 /// Runs handed to a cluster, or the end of such a hand-over.

@@ -1,0 +1,76 @@
+//! What most commands start with: the lab and its store.
+
+use std::path::PathBuf;
+
+use super::Result;
+use crate::cache::Cache;
+use crate::judge::{Reader, Results};
+use crate::lab::{Lab, Scope};
+use crate::store::{Source, Store};
+
+pub struct Context {
+    /// Where `-C` points.
+    pub dir: PathBuf,
+}
+
+impl Context {
+    /// How the person started this program, for suggesting their next command.
+    pub fn invocation(&self) -> String {
+        let by_cargo =
+            std::env::var("CARGO_PKG_NAME").is_ok_and(|name| name == env!("CARGO_PKG_NAME"));
+        let program = if by_cargo { "cargo run --release --" } else { "planalyze" };
+        match self.dir.to_string_lossy().as_ref() {
+            "." => program.to_owned(),
+            dir => format!("{program} -C {}", shell_words::quote(dir)),
+        }
+    }
+
+    /// The lab's root and cache. A lab outside git has no cache.
+    pub fn locate(&self) -> Result<(PathBuf, Cache)> {
+        let root = Lab::find(&self.dir)?;
+        let cache = Store::open(&root).map(|store| store.cache()).unwrap_or_default();
+        Ok((root, cache))
+    }
+
+    /// For commands that need no results.
+    pub fn lab(&self, scope: Scope<'_>) -> Result<Lab> {
+        let (root, cache) = self.locate()?;
+        Ok(Lab::load(&root, scope, &cache)?)
+    }
+
+    pub fn open(&self, scope: Scope<'_>) -> Result<(Lab, Store)> {
+        let root = Lab::find(&self.dir)?;
+        let store = Store::open(&root)?;
+        Ok((Lab::load(&root, scope, &store.cache())?, store))
+    }
+
+    /// One experiment's results: the present ones, or those of the completed state `at`.
+    pub fn results(&self, name: &str, at: Option<&str>, which: Which) -> Result<Results> {
+        let names = [name.to_owned()];
+        let (lab, store) =
+            self.open(if at.is_some() { Scope::Settings } else { Scope::Experiments(&names) })?;
+        let reader = Reader::new(&lab, &store)?;
+        Ok(match lab.experiments.values().next() {
+            Some(experiment) => reader.results(experiment, which.source())?,
+            None => reader.results_at(name, at.unwrap_or_default(), which.source())?,
+        })
+    }
+}
+
+/// By default: an experiment's published runs if they are complete or it has no trials.
+#[derive(clap::Args, Clone, Copy)]
+#[group(multiple = false)]
+pub struct Which {
+    /// Use only published runs, as last fetched
+    #[arg(long)]
+    published: bool,
+    /// Use only this computer's trials
+    #[arg(long)]
+    trials: bool,
+}
+
+impl Which {
+    pub fn source(self) -> Option<Source> {
+        self.published.then_some(Source::Published).or(self.trials.then_some(Source::Trials))
+    }
+}

@@ -1,0 +1,138 @@
+use std::fmt::Write;
+
+use super::context::Which;
+use super::output::emit;
+use super::{Context, Exit, Result};
+use crate::execute::{self, Captured, PlanState};
+use crate::judge::{Reader, Results, Run, Value};
+use crate::lab::Scope;
+use crate::store::{Logs, Source};
+use crate::text::{printable, size};
+
+/// Show one run's command, output, plan and verdict
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  planalyze log 3f9a1c07b2d4")]
+pub struct Args {
+    /// A run's id from `planalyze runs`, or its first digits
+    run: String,
+    #[command(flatten)]
+    which: Which,
+}
+
+pub fn run(context: &Context, args: Args) -> Result {
+    let (lab, store) = context.open(Scope::Experiments(&[]))?;
+    let results = Reader::new(&lab, &store)?.find_run(&args.run, args.which.source())?;
+    for run in &results.runs {
+        emit(&describe(&results, run, &store.logs(&run.attempt, &run.provenance)?)?)?;
+    }
+    Ok(Exit::Success)
+}
+
+pub(super) fn describe(results: &Results, run: &Run, logs: &Logs) -> Result<String> {
+    let (column, row) =
+        (&results.layout.planners[run.cell.planner], &results.layout.tasks[run.cell.task]);
+    let (measured, judged) = (&run.attempt.measurement, &run.judgement);
+    let mut out = String::new();
+    let mut line = |name: &str, value: String| {
+        writeln!(out, "{name:<12} {}", value.replace('\n', "\n             "))
+    };
+
+    let trial = if results.source == Source::Trials { " (a trial, not published)" } else { "" };
+    line("run", format!("{}{trial}", run.cell.run))?;
+    line("planner", column.name.clone())?;
+    line("task", format!("{}/{}, repeat {}", row.domain, row.problem, run.cell.repeat))?;
+    line("command", shell_words::join(results.command(run)))?;
+    line(
+        "outcome",
+        judged.reason.iter().fold(judged.outcome.to_string(), |text, why| format!("{text}: {why}")),
+    )?;
+    judged.cost.iter().try_for_each(|cost| line("cost", cost.to_string()))?;
+    line(
+        "exit",
+        match &measured.exit {
+            execute::Exit::Code(code) => format!("code {code}"),
+            execute::Exit::Signal(signal) => format!("signal {signal}"),
+            execute::Exit::NotStarted(why) => format!("not started: {why}"),
+        },
+    )?;
+    line(
+        "measured",
+        format!(
+            "{:.3} s CPU, {:.3} s wall, {}",
+            measured.cpu_time,
+            measured.wall_time,
+            size(measured.peak_memory)
+        ),
+    )?;
+    for (metric, value) in results.metrics.iter().zip(&judged.metrics) {
+        match value {
+            Some(Value::Number(number)) => line("metric", format!("{} = {number}", metric.name))?,
+            Some(Value::Text(text)) => line("metric", format!("{} = {text}", metric.name))?,
+            None => {}
+        }
+    }
+    if run.attempts > 1 {
+        line("attempts", format!("{}; this is the one that counts", run.attempts))?;
+    }
+    let commit = run.provenance.lab_commit.as_deref().unwrap_or("none");
+    line(
+        "started",
+        format!(
+            "{:.0}, by Planalyze {}, at lab commit {commit}",
+            measured.started, run.provenance.tool
+        ),
+    )?;
+    if let Some(setting) = &run.provenance.setting {
+        line(
+            "where",
+            format!(
+                "{} on {}, {}",
+                setting.runtime, setting.hardware.hostname, setting.hardware.cpu_model
+            ),
+        )?;
+        setting.image.iter().try_for_each(|image| line("image", image.clone()))?;
+        setting
+            .method
+            .iter()
+            .try_for_each(|(figure, method)| line("method", format!("{figure}: {method}")))?;
+    }
+
+    let streams = [("stdout", &logs.stdout), ("stderr", &logs.stderr)];
+    for (name, text) in
+        streams.into_iter().chain(logs.outputs.iter().map(|(name, text)| (name.as_str(), text)))
+    {
+        section(&mut out, name, text)?;
+    }
+    for (file, content) in run.attempt.plans.iter().zip(&logs.plans) {
+        let state = match file.state {
+            PlanState::Finished => format!("finished after {:.3} s CPU", file.cpu_time),
+            PlanState::Replaced => {
+                format!("finished after {:.3} s CPU, and later replaced", file.cpu_time)
+            }
+            PlanState::Late => "ignored: not finished within the limits".to_owned(),
+            PlanState::TooLarge => "too large to keep".to_owned(),
+        };
+        writeln!(
+            out,
+            "\n--- {} ({state})\n{}",
+            file.name,
+            String::from_utf8_lossy(content).trim_end()
+        )?;
+    }
+    Ok(printable(&out).into_owned())
+}
+
+fn section(out: &mut String, name: &str, text: &Captured) -> std::fmt::Result {
+    if !text.head.is_empty() {
+        writeln!(out, "\n--- {name}\n{}", String::from_utf8_lossy(&text.head).trim_end())?;
+    }
+    if text.omitted > 0 {
+        writeln!(
+            out,
+            "[... {} omitted ...]\n{}",
+            size(text.omitted),
+            String::from_utf8_lossy(&text.tail).trim_end()
+        )?;
+    }
+    Ok(())
+}

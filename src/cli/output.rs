@@ -1,0 +1,40 @@
+//! Writes results to stdout.
+
+use std::io::{ErrorKind, Write};
+
+use super::Result;
+use crate::text::printable;
+
+/// A reader that stops early, such as `head`, is no error.
+pub fn emit(text: &str) -> Result<()> {
+    let mut stdout = std::io::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+pub fn emit_json(value: &impl serde::Serialize) -> Result<()> {
+    emit(&(serde_json::to_string_pretty(value)? + "\n"))
+}
+
+/// Columns of one-line cells.
+pub fn table<const N: usize>(
+    head: [&str; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> String {
+    let mut table = comfy_table::Table::new();
+    table.load_preset(comfy_table::presets::NOTHING).set_header(head);
+    table.add_rows(
+        rows.into_iter().map(|row| row.map(|cell| cell.replace(['\n', '\r', '\t'], " "))),
+    );
+    table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
+    printable(&(table.trim_fmt() + "\n")).into_owned()
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum TableOrJson {
+    #[default]
+    Table,
+    Json,
+}

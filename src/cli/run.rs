@@ -1,0 +1,99 @@
+use std::num::NonZeroUsize;
+use std::time::{Duration, Instant};
+
+use super::output::emit;
+use super::progress::Display;
+use super::{Context, Exit, Result};
+use crate::export;
+use crate::judge::Reader;
+use crate::lab::{Outcome, Scope, Time};
+use crate::note;
+use crate::runner::{self, Request, Summary};
+use crate::schedule::Shard;
+use crate::text::{count, duration};
+
+/// Execute what is pending, and commit the results
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  planalyze run quickstart -j 2")]
+pub struct Args {
+    /// By default, all that are not published and complete
+    #[arg(value_name = "EXPERIMENT")]
+    experiments: Vec<String>,
+    /// Runs at once; by default as many as cores and memory allow
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Start no run that might not finish within this time
+    #[arg(long, value_name = "TIME")]
+    budget: Option<Time>,
+    /// Execute only the I-th of N parts of the tasks
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Push to the results branch; needs a clean checkout of the remote's default branch
+    #[arg(long)]
+    publish: bool,
+    /// Let planners with `host = true` run on this computer, with no container
+    #[arg(long)]
+    allow_host: bool,
+    /// Execute the runs with this outcome again; earlier attempts stay on record
+    #[arg(long, value_name = "OUTCOME", value_delimiter = ',')]
+    retry: Vec<Outcome>,
+}
+
+pub fn run(context: &Context, args: Args) -> Result {
+    let started = Instant::now();
+    let (lab, store) = context.open(Scope::Experiments(&args.experiments))?;
+    let request = Request {
+        publish: args.publish,
+        named: !args.experiments.is_empty(),
+        jobs: args.jobs.map(NonZeroUsize::get),
+        deadline: args.budget.map(|budget| started + Duration::from_millis(budget.millis)),
+        shard: args.shard,
+        allow_host: args.allow_host,
+        retry: args.retry,
+    };
+    let summary = runner::run(&lab, &store, &request, &mut Display::new())?;
+    let took = started.elapsed();
+    if !summary.interrupted {
+        show_comparisons(&Reader::new(&lab, &store)?, &summary, &request)?;
+    }
+    note!("{}", closing_line(&summary, &request, took));
+    if !request.publish && (summary.executed > 0 || summary.left == 0) {
+        note!("To open the results in a browser: {} serve", context.invocation());
+    }
+    Ok(if summary.failed || summary.interrupted { Exit::Failed } else { Exit::Success })
+}
+
+/// For each experiment that was named, or that got new runs.
+fn show_comparisons(reader: &Reader<'_>, summary: &Summary, request: &Request) -> Result<()> {
+    for experiment in reader.lab.experiments.values() {
+        if request.named || summary.advanced.contains(&experiment.name) {
+            let results = reader.results(experiment, Some(request.source()))?;
+            if !results.runs.is_empty() {
+                emit(&format!("{}\n", export::comparison(&results)))?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn closing_line(summary: &Summary, request: &Request, took: Duration) -> String {
+    let kept = if request.publish { "published" } else { "committed as trials" };
+    let done = match summary.executed {
+        0 if summary.left == 0 && !summary.failed => return "Nothing to run.".to_owned(),
+        0 => "Executed no runs.".to_owned(),
+        runs => format!(
+            "Executed {} in {}, {kept}.",
+            count(runs, "run"),
+            duration((took.as_secs_f64() * 10.0).ceil() / 10.0)
+        ),
+    };
+    let why = match (summary.interrupted, summary.failed) {
+        (true, _) => " after the interruption",
+        (_, true) => "",
+        _ => " for lack of time in the budget",
+    };
+    match summary.left {
+        0 => done,
+        left => format!("{done} {} left pending{why}.", count(left, "run")),
+    }
+}

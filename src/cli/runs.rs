@@ -1,0 +1,70 @@
+use super::context::Which;
+use super::output::{emit, table};
+use super::{Context, Exit, Result};
+use crate::export::{self, TRIALS};
+use crate::judge::{Results, Run};
+use crate::note;
+use crate::store::Source;
+use crate::text::{count, size};
+
+/// Show one row for each run of an experiment
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  planalyze runs quickstart --format csv")]
+pub struct Args {
+    experiment: String,
+    #[command(flatten)]
+    which: Which,
+    /// The runs of this completed state, and not the present ones
+    #[arg(long, value_name = "ID")]
+    at: Option<String>,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Table,
+    Csv,
+    Json,
+}
+
+pub fn run(context: &Context, args: Args) -> Result {
+    let results = context.results(&args.experiment, args.at.as_deref(), args.which)?;
+    if !results.is_complete() {
+        note!("{} still pending.", count(results.layout.size() - results.runs.len(), "run"));
+    }
+    emit(&match args.format {
+        Format::Table => listing(&results),
+        Format::Csv => export::runs::csv(&results),
+        Format::Json => export::runs::json(&results),
+    })?;
+    Ok(Exit::Success)
+}
+
+fn listing(results: &Results) -> String {
+    let row = |run: &Run| {
+        let (task, measured) = (&results.layout.tasks[run.cell.task], &run.attempt.measurement);
+        let repeat = if results.layout.repeats > 1 {
+            format!(" #{}", run.cell.repeat)
+        } else {
+            String::new()
+        };
+        let retried =
+            if run.attempts > 1 { format!(" (attempt {})", run.attempts) } else { String::new() };
+        [
+            run.cell.run.short(),
+            results.layout.planners[run.cell.planner].name.clone(),
+            format!("{}/{}{repeat}", task.domain, task.problem),
+            format!("{}{retried}", run.judgement.outcome),
+            format!("{:.3} s", measured.cpu_time),
+            size(measured.peak_memory),
+            export::csv::number(run.judgement.cost),
+        ]
+    };
+    let rows = table(
+        ["id", "planner", "task", "outcome", "CPU time", "memory", "cost"],
+        results.runs.iter().map(row),
+    );
+    if results.source == Source::Trials { format!("{TRIALS}\n\n{rows}") } else { rows }
+}

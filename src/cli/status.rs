@@ -1,0 +1,61 @@
+use serde::Serialize;
+
+use super::context::Which;
+use super::output::{TableOrJson, emit, emit_json, table};
+use super::{Context, Exit, Result};
+use crate::judge::{Progress, Reader, State};
+use crate::lab::Scope;
+use crate::store::Source;
+
+/// Show each experiment's state: scheduled, pending, partial, held or done
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  planalyze status --published")]
+pub struct Args {
+    /// By default, all of them
+    #[arg(value_name = "EXPERIMENT")]
+    experiments: Vec<String>,
+    #[command(flatten)]
+    which: Which,
+    #[arg(long, value_enum, default_value_t)]
+    format: TableOrJson,
+}
+
+#[derive(Serialize)]
+struct Line<'a> {
+    experiment: &'a str,
+    #[serde(flatten)]
+    progress: Progress,
+    note: String,
+}
+
+pub fn run(context: &Context, args: Args) -> Result {
+    let (lab, store) = context.open(Scope::Experiments(&args.experiments))?;
+    let reader = Reader::new(&lab, &store)?;
+    let mut lines = Vec::new();
+    for experiment in lab.experiments.values() {
+        let progress = reader.progress(experiment, args.which.source())?;
+        let start = experiment.start_after.filter(|_| progress.state == State::Scheduled);
+        let notes = [
+            (progress.source == Source::Trials).then(|| "trials, not published".to_owned()),
+            start.map(|start| format!("starts after {start}")),
+            experiment.frozen.then(|| "frozen".to_owned()),
+        ];
+        let note = notes.into_iter().flatten().collect::<Vec<_>>().join("; ");
+        lines.push(Line { experiment: &experiment.name, progress, note });
+    }
+    match args.format {
+        TableOrJson::Json => emit_json(&lines)?,
+        TableOrJson::Table => emit(&table(
+            ["experiment", "state", "runs", ""],
+            lines.into_iter().map(|Line { experiment, progress, note }| {
+                [
+                    experiment.to_owned(),
+                    progress.state.to_string(),
+                    format!("{}/{}", progress.done, progress.total),
+                    note,
+                ]
+            }),
+        ))?,
+    }
+    Ok(Exit::Success)
+}

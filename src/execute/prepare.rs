@@ -1,0 +1,56 @@
+//! Makes a job of a planner and a task.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::Job;
+use crate::id::Id;
+use crate::lab::command::fill;
+use crate::lab::{DOMAIN_FILE, Entrant, Launch, Limits, PROBLEM_FILE, Task, TaskKind};
+
+/// `{plan}`.
+const PLAN_FILE: &str = "sas_plan";
+
+/// `command` as one run executes it. `problem` is a file task's name in the run's folder, and `dir`
+/// a host planner's folder.
+pub fn command_line(
+    command: &[String],
+    limits: Limits,
+    repeat: u32,
+    problem: Option<&str>,
+    dir: Option<&Path>,
+) -> Vec<String> {
+    let value = |name: &str| match name {
+        "domain" => Some(DOMAIN_FILE.to_owned()),
+        "problem" => Some(problem.unwrap_or(PROBLEM_FILE).to_owned()),
+        "plan" => Some(PLAN_FILE.to_owned()),
+        "seed" => Some(repeat.to_string()),
+        "time_limit" => Some(limits.time_ms.div_ceil(1000).to_string()),
+        "memory_limit" => Some((limits.memory >> 20).to_string()),
+        "dir" => dir.map(|dir| dir.display().to_string()),
+        _ => None,
+    };
+    command.iter().map(|word| fill(word, value)).collect()
+}
+
+impl Job {
+    pub fn new(run: Id, entrant: &Entrant, task: &Arc<Task>, limits: Limits, repeat: u32) -> Job {
+        let problem = match &task.kind {
+            TaskKind::Pddl => None,
+            TaskKind::Files { argument, .. } => Some(argument.as_str()),
+        };
+        let dir = match &entrant.program.launch {
+            Launch::Host { dir, .. } => Some(dir.as_path()),
+            _ => None,
+        };
+        Job {
+            run,
+            program: entrant.program.clone(),
+            command: command_line(&entrant.command, limits, repeat, problem, dir),
+            task: task.clone(),
+            plan: entrant.plan.clone(),
+            output: entrant.output.clone(),
+            limits,
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! Decides a run's outcome. The first of these that fits wins: invalid, solved, unverified, a limit
+//! of ours, a rule of the planner's, unsolved, error.
+
+use planalyze_pddl::{PolicyClass, Verdict};
+
+use super::{Checked, Judgement, Metric, Reading, Value};
+use crate::execute::{Exit, Limit, Measurement, PlanState};
+use crate::lab::{ANSWER_METRIC, Outcome, Rules, Solution};
+use crate::schedule::Check;
+use crate::store::Attempt;
+
+/// What a run handed in.
+#[derive(Default)]
+struct Delivery {
+    invalid: Option<String>,
+    /// CPU seconds at the first solution.
+    solved_at: Option<f64>,
+    cost: Option<f64>,
+    size: Option<u64>,
+    unverified: Option<String>,
+    too_weak: Option<String>,
+}
+
+fn class_of(solution: Solution) -> PolicyClass {
+    match solution {
+        Solution::Weak => PolicyClass::Weak,
+        Solution::StrongCyclic => PolicyClass::StrongCyclic,
+        Solution::Strong => PolicyClass::Strong,
+    }
+}
+
+fn plans(attempt: &Attempt, checked: &Checked, wanted: Solution) -> Delivery {
+    let ended_well =
+        attempt.measurement.stopped.is_none() && attempt.measurement.exit == Exit::Code(0);
+    let mut delivery = Delivery::default();
+    for (file, verdict) in attempt.plans.iter().zip(&checked.verdicts) {
+        let Some(verdict) = verdict else { continue };
+        let why = || Some(format!("{}: {}", file.name, verdict.why().unwrap_or_default()));
+        match *verdict {
+            Verdict::Valid { cost, length } => {
+                if delivery
+                    .cost
+                    .is_none_or(|best| if checked.maximize { cost > best } else { cost < best })
+                {
+                    (delivery.cost, delivery.size) = (Some(cost), Some(length));
+                }
+                delivery.solved_at.get_or_insert(file.cpu_time);
+            }
+            Verdict::Policy { class, rules, .. } if class >= class_of(wanted) => {
+                delivery.size = Some(delivery.size.map_or(rules, |size| size.min(rules)));
+                delivery.solved_at.get_or_insert(file.cpu_time);
+            }
+            Verdict::Policy { class: PolicyClass::Invalid, .. } | Verdict::Invalid { .. } => {
+                delivery.invalid = delivery.invalid.or_else(why);
+            }
+            Verdict::Policy { class, .. } => {
+                delivery.too_weak = Some(format!(
+                    "its policy is {class}, not {wanted}\n{}",
+                    verdict.why().unwrap_or_default()
+                ));
+            }
+            Verdict::CutOff { .. } if ended_well => {
+                delivery.invalid = delivery.invalid.or_else(why)
+            }
+            Verdict::Unverified { .. } => delivery.unverified = verdict.why(),
+            Verdict::CutOff { .. } | Verdict::NotAPlan { .. } | Verdict::NoSteps { .. } => {}
+        }
+    }
+    delivery
+}
+
+/// Nothing tells when an answer was printed, so it counts only if the run stayed within its limits.
+fn answer(attempt: &Attempt, given: Option<&Value>, expected: Option<&str>) -> Delivery {
+    let given = given.filter(|_| attempt.measurement.stopped.is_none()).map(|value| match value {
+        Value::Number(number) => number.to_string(),
+        Value::Text(text) => text.to_string(),
+    });
+    let same = |a: &str, b: &str| {
+        a.eq_ignore_ascii_case(b) || a.parse::<f64>().is_ok_and(|a| b.parse() == Ok(a))
+    };
+    let mut delivery = Delivery::default();
+    match (given, expected) {
+        (Some(given), Some(expected)) if same(&given, expected) => {
+            delivery.solved_at = Some(attempt.measurement.cpu_time)
+        }
+        (Some(given), Some(expected)) => {
+            delivery.invalid = Some(format!("it answered `{given}`, but `{expected}` is expected"))
+        }
+        (Some(_), None) => delivery.unverified = Some("the task has no expected answer".into()),
+        (None, _) if attempt.plans.iter().any(|file| file.state != PlanState::Late) => {
+            delivery.unverified = Some("only plans for PDDL tasks can be checked".into());
+        }
+        (None, _) => {}
+    }
+    delivery
+}
+
+fn exit_reason(exit: &Exit, reading: &Reading) -> String {
+    let status = match exit {
+        Exit::Code(code) => format!("exit code {code}"),
+        Exit::Signal(signal) => {
+            let name = signal_hook::low_level::signal_name(*signal);
+            format!("killed by {}", name.map_or(format!("signal {signal}"), str::to_owned))
+        }
+        Exit::NotStarted(why) => format!("could not be started: {why}"),
+    };
+    reading.last_words.iter().fold(status, |status, words| format!("{status}\n{words}"))
+}
+
+fn outcome(
+    delivery: &Delivery,
+    measurement: &Measurement,
+    rules: &Rules,
+    reading: &Reading,
+) -> (Outcome, Option<String>) {
+    let because = |reason: &str| Some(reason.to_owned());
+    if delivery.invalid.is_some() {
+        return (Outcome::Invalid, delivery.invalid.clone());
+    }
+    if delivery.solved_at.is_some() {
+        return (Outcome::Solved, None);
+    }
+    if delivery.unverified.is_some() {
+        return (Outcome::Unverified, delivery.unverified.clone());
+    }
+    let rule = reading.rule.and_then(|rule| rules.outcomes.get(rule));
+    match (measurement.stopped, rule) {
+        (Some(Limit::Cpu), _) => (Outcome::Timeout, None),
+        (Some(Limit::Wall), _) => (Outcome::Timeout, because("it reached the wall time limit")),
+        (Some(Limit::Memory), _) => (Outcome::Memout, None),
+        (Some(Limit::Processes), _) => (Outcome::Error, because("it reached the process limit")),
+        (Some(Limit::Scratch), _) => {
+            (Outcome::Error, because("it reached the scratch space limit"))
+        }
+        (None, Some(rule)) if rule.is == Outcome::Error => {
+            let printed =
+                rule.pattern.iter().map(|pattern| format!(", and its output matches `{pattern}`"));
+            let reason = exit_reason(&measurement.exit, reading);
+            let (status, words) = reason.split_at(reason.find('\n').unwrap_or(reason.len()));
+            (Outcome::Error, Some(format!("{status}{}{words}", printed.collect::<String>())))
+        }
+        (None, Some(rule)) => (rule.is, delivery.too_weak.clone()),
+        (None, None) if delivery.too_weak.is_some() => {
+            (Outcome::Unsolved, delivery.too_weak.clone())
+        }
+        (None, None) if measurement.exit == Exit::Code(0) => (Outcome::Unsolved, None),
+        (None, None) => (Outcome::Error, Some(exit_reason(&measurement.exit, reading))),
+    }
+}
+
+/// Judges one attempt, and gives a value for each of `metrics`.
+pub fn judge(
+    attempt: &Attempt,
+    check: &Check,
+    rules: &Rules,
+    reading: &Reading,
+    checked: &Checked,
+    metrics: &[Metric],
+) -> Judgement {
+    let read = |name: &str| {
+        let rule = rules.metrics.iter().position(|rule| rule.name == name)?;
+        Some(reading.metrics.get(rule).and_then(Option::as_ref))
+    };
+    let delivery = match check {
+        Check::Pddl { .. } => plans(attempt, checked, rules.solution),
+        Check::Answer { expected, .. } => {
+            answer(attempt, read(ANSWER_METRIC).flatten(), expected.as_deref())
+        }
+    };
+    let (outcome, reason) = outcome(&delivery, &attempt.measurement, rules, reading);
+    let Delivery { cost, size, solved_at, .. } =
+        if outcome == Outcome::Solved { delivery } else { Delivery::default() };
+    let value = |metric: &Metric| match (read(&metric.name), metric.name.as_str()) {
+        (Some(value), _) => value.cloned(),
+        (None, "execution_time") => Some(Value::Number(attempt.measurement.wall_time)),
+        (None, "solution_size") => size.map(|size| Value::Number(size as f64)),
+        (None, _) => None,
+    };
+    Judgement {
+        outcome,
+        reason,
+        cost,
+        maximize: checked.maximize,
+        solved_at,
+        metrics: metrics.iter().map(value).collect(),
+    }
+}

@@ -1,0 +1,253 @@
+//! The way in for every command that reads results.
+
+use std::collections::HashMap;
+
+use jiff::Timestamp;
+
+use super::sweep::Sweep;
+use super::{Citation, JudgeError, Metric, Progress, Results, State};
+use crate::cache::Cache;
+use crate::id::Id;
+use crate::lab::{Experiment, InputFile, Lab, Launch, STANDARD_METRICS};
+use crate::schedule::Layout;
+use crate::store::{Cited, Snapshot, Source, Store, Table};
+
+/// A lab with its results, as they stood when it was made.
+pub struct Reader<'a> {
+    pub lab: &'a Lab,
+    pub store: &'a Store,
+    cache: Cache,
+    trials: Snapshot<'a>,
+    published: Snapshot<'a>,
+}
+
+/// An experiment's attempts, not yet judged.
+struct View {
+    source: Source,
+    table: Table,
+    /// The manifest that the table was taken from, where it is not the lab's present one.
+    taken_from: Option<Id>,
+}
+
+fn citation(cited: &Cited) -> Citation {
+    Citation {
+        manifest: cited.id,
+        completed: cited.provenance.time,
+        lab_commit: cited.provenance.lab_commit.clone(),
+    }
+}
+
+/// `only` that source, or else both.
+fn sources(only: Option<Source>) -> impl Iterator<Item = Source> {
+    [Source::Published, Source::Trials]
+        .into_iter()
+        .filter(move |each| only.is_none_or(|only| only == *each))
+}
+
+impl Metric {
+    /// The standard metrics, then each other one that some planner has.
+    pub fn all(layout: &Layout) -> Vec<Metric> {
+        let rules = || layout.planners.iter().flat_map(|column| &column.rules.metrics);
+        let names = STANDARD_METRICS.into_iter().chain(rules().map(|rule| rule.name.as_str()));
+        let metric = |name: &str| {
+            let (better, kind) = rules()
+                .find(|rule| rule.name == name)
+                .map(|rule| (rule.better, rule.kind))
+                .unwrap_or_default();
+            Metric { name: name.to_owned(), better, kind }
+        };
+        names.collect::<indexmap::IndexSet<_>>().into_iter().map(metric).collect()
+    }
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(lab: &'a Lab, store: &'a Store) -> Result<Reader<'a>, JudgeError> {
+        let (trials, published) =
+            (store.snapshot(Source::Trials)?, store.snapshot(Source::Published)?);
+        Ok(Reader { lab, store, cache: store.cache(), trials, published })
+    }
+
+    pub fn snapshot(&self, source: Source) -> &Snapshot<'a> {
+        match source {
+            Source::Trials => &self.trials,
+            Source::Published => &self.published,
+        }
+    }
+
+    /// With no `source`: the published runs if they are complete or there are no trials, else trials.
+    fn view(&self, experiment: &Experiment, source: Option<Source>) -> Result<View, JudgeError> {
+        let Some(source) = source else {
+            let published = self.view(experiment, Some(Source::Published))?;
+            if published.table.is_complete() {
+                return Ok(published);
+            }
+            let trials = self.view(experiment, Some(Source::Trials))?;
+            return Ok(if trials.table.done() == 0 { published } else { trials });
+        };
+        let snapshot = self.snapshot(source);
+        let table = snapshot.table(Layout::of(experiment))?;
+        // Without a host planner's executable, this computer cannot tell what its runs are called.
+        let is_nameless = experiment
+            .entrants
+            .iter()
+            .any(|entrant| matches!(entrant.program.launch, Launch::Host { executable: None, .. }));
+        if (experiment.frozen || is_nameless)
+            && !table.is_complete()
+            && let Some(latest) = snapshot.manifests(&experiment.name)?.pop()
+        {
+            return Ok(View {
+                source,
+                table: snapshot.table_at(latest.manifest)?,
+                taken_from: Some(latest.id),
+            });
+        }
+        Ok(View { source, table, taken_from: None })
+    }
+
+    /// Reads no log.
+    pub fn progress(
+        &self,
+        experiment: &Experiment,
+        source: Option<Source>,
+    ) -> Result<Progress, JudgeError> {
+        let View { source, table, .. } = self.view(experiment, source)?;
+        let (done, total) = (table.done(), table.slots.len());
+        let state = match done {
+            _ if done == total => State::Done,
+            _ if experiment.start_after.is_some_and(|start| start > Timestamp::now()) => {
+                State::Scheduled
+            }
+            0 => State::Pending,
+            _ => State::Partial,
+        };
+        Ok(Progress { state, source, done, total })
+    }
+
+    /// The experiment as it now stands.
+    pub fn results(
+        &self,
+        experiment: &Experiment,
+        source: Option<Source>,
+    ) -> Result<Results, JudgeError> {
+        let View { source, table, taken_from } = self.view(experiment, source)?;
+        let cited = match taken_from.or_else(|| Some(table.manifest()?.id())) {
+            Some(id) => self.snapshot(source).manifest(&experiment.name, id)?,
+            None => None,
+        };
+        self.judge(table, source, cited.as_ref())
+    }
+
+    /// The experiment's completed states, oldest first. It need not be in the lab any more.
+    pub fn citations(&self, experiment: &str, source: Source) -> Result<Vec<Citation>, JudgeError> {
+        Ok(self.snapshot(source).manifests(experiment)?.iter().map(citation).collect())
+    }
+
+    /// The completed state whose id starts with `wanted`.
+    pub fn results_at(
+        &self,
+        experiment: &str,
+        wanted: &str,
+        source: Option<Source>,
+    ) -> Result<Results, JudgeError> {
+        let mut known = Vec::new();
+        for source in sources(source) {
+            known.extend(
+                self.snapshot(source).manifest_ids(experiment)?.into_iter().map(|id| (source, id)),
+            );
+        }
+        let fitting: Vec<_> =
+            known.iter().filter(|(_, id)| id.to_string().starts_with(wanted.trim())).collect();
+        if let [(source, id)] = fitting[..]
+            && let Some(cited) = self.snapshot(*source).manifest(experiment, *id)?
+        {
+            return self.judge(
+                self.snapshot(*source).table_at(cited.manifest.clone())?,
+                *source,
+                Some(&cited),
+            );
+        }
+        let fix = crate::fault::suggest(wanted, known.iter().map(|(_, id)| id.short()));
+        Err(JudgeError::NoManifest {
+            experiment: experiment.to_owned(),
+            wanted: wanted.to_owned(),
+            fix,
+        })
+    }
+
+    /// The one run whose id starts with `wanted`, as the first experiment that has it shows it.
+    pub fn find_run(&self, wanted: &str, source: Option<Source>) -> Result<Results, JudgeError> {
+        let prefix = wanted.trim().to_lowercase();
+        let mut found: Option<(Id, Results)> = None;
+        let mut look = |mut table: Table, source: Source, cited: Option<&Cited>| {
+            table.slots.retain(|slot| {
+                slot.counted.is_some() && slot.cell.run.to_string().starts_with(&prefix)
+            });
+            let Some(run) = found
+                .as_ref()
+                .map(|(run, _)| *run)
+                .or(table.slots.first().map(|slot| slot.cell.run))
+            else {
+                return Ok(false);
+            };
+            if table.slots.iter().any(|slot| slot.cell.run != run) {
+                return Err(JudgeError::SeveralRuns(wanted.to_owned()));
+            }
+            if found.is_none() {
+                table.slots.truncate(1);
+                found = Some((run, self.judge(table, source, cited)?));
+            }
+            Ok(true)
+        };
+        let mut is_found = false;
+        for experiment in self.lab.experiments.values() {
+            let view = self.view(experiment, source)?;
+            is_found |= view.taken_from.is_none() && look(view.table, view.source, None)?;
+        }
+        for source in sources(source) {
+            let snapshot = self.snapshot(source);
+            for experiment in self.lab.experiments.values() {
+                is_found = is_found || look(snapshot.table(Layout::of(experiment))?, source, None)?;
+            }
+            for name in if is_found { Vec::new() } else { snapshot.cited_experiments()? } {
+                for cited in snapshot.manifests(&name)?.iter().rev() {
+                    is_found = is_found
+                        || look(snapshot.table_at(cited.manifest.clone())?, source, Some(cited))?;
+                }
+            }
+        }
+        found.map(|(_, results)| results).ok_or_else(|| JudgeError::NoRun(wanted.to_owned()))
+    }
+
+    /// Judges the attempts of `table`, which may be only some of an experiment's.
+    pub fn judge(
+        &self,
+        table: Table,
+        source: Source,
+        cited: Option<&Cited>,
+    ) -> Result<Results, JudgeError> {
+        let Table { layout, slots } = table;
+        let in_lab = std::cell::LazyCell::new(|| {
+            let tasks = self.lab.domains.values().flat_map(|domain| &domain.tasks);
+            tasks
+                .flat_map(|task| &task.files)
+                .map(|file| (file.digest, file))
+                .collect::<HashMap<Id, &InputFile>>()
+        });
+        let task_file = |task: usize, digest: Id| match (
+            in_lab.get(&digest),
+            cited.and_then(|cited| cited.provenance.tasks),
+        ) {
+            (Some(file), _) => Ok(file.read()?),
+            (None, Some(writer)) => Ok(self.store.task_file(writer, digest)?),
+            (None, None) => Err(JudgeError::NoTask(format!(
+                "{}/{}",
+                layout.tasks[task].domain, layout.tasks[task].problem
+            ))),
+        };
+        let metrics = Metric::all(&layout);
+        let runs =
+            Sweep { store: self.store, cache: &self.cache, layout: &layout, task_file: &task_file }
+                .run(slots, &metrics)?;
+        Ok(Results { layout, source, citation: cited.map(citation), metrics, runs })
+    }
+}

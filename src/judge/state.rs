@@ -1,0 +1,34 @@
+//! How far an experiment is. It is derived from the lab and the store, and never stored.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::store::Source;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum State {
+    /// Its `start_after` is still to come.
+    Scheduled,
+    Pending,
+    Partial,
+    /// No admin approved it.
+    Held,
+    Done,
+}
+
+impl fmt::Display for State {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Progress {
+    pub state: State,
+    pub source: Source,
+    /// Runs that are stored.
+    pub done: usize,
+    pub total: usize,
+}

@@ -1,0 +1,226 @@
+//! Loads an experiment: resolves its planners, sweeps and tasks.
+
+use std::collections::HashMap;
+
+use super::command::{fill, placeholders};
+use super::decode::{At, Doc, TextOr};
+use super::load::{Kind, Loader};
+use super::planner::Choice;
+use super::schema::{ConfigKeys, ExperimentFile, InlineKeys, Text};
+use super::{Entrant, Experiment, MetricRule};
+use crate::fault::suggest;
+
+const MAX_SWEEP: usize = 1_000;
+const MAX_RUNS: usize = 10_000_000;
+
+impl Loader {
+    pub fn experiment(&mut self, name: &str) -> Option<Experiment> {
+        let path = self.paths(Kind::Experiment).get(name)?.clone();
+        let (doc, keys): (Doc, ExperimentFile) = self.read(&path)?;
+        if keys.planners.is_empty() || keys.tasks.is_empty() {
+            let (key, example) = match keys.planners.is_empty() {
+                true => ("planners", "[\"<planner>@<version>:<config>\"]"),
+                false => ("tasks", "[\"<domain>\", \"<domain>/<glob>\", \"@<suite>\"]"),
+            };
+            self.require(&doc, true, key, example);
+        }
+
+        let authors = keys.authors.iter().filter_map(|login| self.author(&doc, login)).collect();
+        let tasks = self.select(&doc, &keys.tasks);
+        let entrants = self.entrants(&doc, &keys);
+        let machine = match &keys.machine {
+            None => self.lab.machines["default"].clone(),
+            Some(name) => match self.lab.machines.get(name.trim()) {
+                Some(machine) => machine.clone(),
+                None => {
+                    let fault = doc.fault(
+                        &name.span,
+                        format!("there is no machine `{name}` in planalyze.toml"),
+                    );
+                    return self.fail(fault.fix(suggest(name, self.lab.machines.keys())));
+                }
+            },
+        };
+        let repeats = keys.repeats.as_ref().map_or(1, |repeats| repeats.get());
+        if (entrants.len() * tasks.len()).saturating_mul(repeats as usize) > MAX_RUNS {
+            let span = keys.repeats.map(|repeats| repeats.span).unwrap_or_default();
+            let fault = doc.fault(&span, format!("this experiment has over {MAX_RUNS} runs"));
+            return self.fail(fault.fix("split it, or lower `repeats`"));
+        }
+        Some(Experiment {
+            name: name.to_owned(),
+            description: keys.description,
+            authors,
+            entrants,
+            tasks,
+            limits: keys.limits.over(self.lab.limits),
+            repeats,
+            start_after: keys.start_after.map(|moment| moment.0),
+            machine,
+            epoch: keys.epoch.unwrap_or(1),
+            frozen: keys.frozen,
+            share: keys.share,
+        })
+    }
+
+    /// In a lab with no people, any login may be an author.
+    fn author(&mut self, doc: &Doc, text: &Text) -> Option<String> {
+        let login = text.trim().trim_start_matches('@');
+        if let Some(person) = self.lab.people.get(&login.to_lowercase()) {
+            return Some(person.login.clone());
+        }
+        if !self.paths(Kind::Person).is_empty() {
+            self.expect(Kind::Person, login, doc, text)?;
+        }
+        Some(login.to_owned())
+    }
+
+    fn entrants(&mut self, doc: &Doc, keys: &ExperimentFile) -> Vec<Entrant> {
+        let own_metrics = self.metrics(doc, &keys.metrics);
+        let mut entrants: Vec<Entrant> = Vec::new();
+        let mut metrics: HashMap<String, MetricRule> = HashMap::new();
+        for item in &keys.planners {
+            let inline = match &item.value {
+                TextOr::Full(inline) => inline.clone(),
+                TextOr::Text(text) => {
+                    let uses = Some(At { value: text.clone(), span: item.span.clone() });
+                    InlineKeys { uses, ..Default::default() }
+                }
+            };
+            let defaults = ConfigKeys { solution: keys.solution, ..Default::default() };
+            for mut entrant in self.inline(doc, &item.span, &inline, &defaults).unwrap_or_default()
+            {
+                let rules = &mut entrant.rules.metrics;
+                rules.retain(|rule| own_metrics.iter().all(|own| own.name != rule.name));
+                rules.extend(own_metrics.iter().cloned());
+                for rule in rules {
+                    let first = metrics.entry(rule.name.clone()).or_insert_with(|| rule.clone());
+                    if (first.kind, first.better) != (rule.kind, rule.better) {
+                        let message = format!(
+                            "the planners disagree on the `type` or `better` of the metric `{}`",
+                            rule.name
+                        );
+                        self.faults.push(
+                            doc.fault(&item.span, message)
+                                .fix("make them agree, or rename one metric"),
+                        );
+                    }
+                }
+                if entrants.iter().any(|other| other.name == entrant.name) {
+                    let fault = doc
+                        .fault(&item.span, format!("two planners are called `{}`", entrant.name));
+                    self.faults
+                        .push(fault.fix("give each its own: { use = \"...\", name = \"...\" }"));
+                }
+                entrants.push(entrant);
+            }
+        }
+        entrants
+    }
+
+    /// One item of `planners`, which a sweep turns into several.
+    fn inline(
+        &mut self,
+        doc: &Doc,
+        span: &std::ops::Range<usize>,
+        inline: &InlineKeys,
+        defaults: &ConfigKeys,
+    ) -> Option<Vec<Entrant>> {
+        let Some(uses) = &inline.uses else {
+            let fault = doc.fault(span, "this planner has no `use`");
+            return self.fail(fault.fix("add use = \"<planner>@<version>:<config>\""));
+        };
+        let (rest, config) = uses
+            .split_once(':')
+            .map_or((&***uses, None), |(rest, config)| (rest, Some(config.trim())));
+        let (planner, version) = rest
+            .split_once('@')
+            .map_or((rest, None), |(name, version)| (name, Some(version.trim())));
+        self.expect(Kind::Planner, planner.trim(), doc, uses)?;
+        let source = self.planner(planner.trim())?;
+        let unknown = |what: &str, name: &str| {
+            doc.fault(&uses.span, format!("`{}` has no {what} `{name}`", source.name))
+        };
+
+        let names = || source.versions.iter().map(|version| version.name.as_str());
+        let version = match (version, &source.versions[..]) {
+            (None, [only]) => Ok(only),
+            (None, _) => Err(doc
+                .fault(&uses.span, format!("`{}` has several versions", source.name))
+                .fix(format!(
+                    "name one: {}",
+                    names()
+                        .map(|name| format!("{}@{name}", source.name))
+                        .collect::<Vec<_>>()
+                        .join(", ")
+                ))),
+            (Some(name), all) => {
+                let found = all.iter().find(|version| version.name.value == name);
+                found.ok_or_else(|| unknown("version", name).fix(suggest(name, names())))
+            }
+        };
+        let version = self.keep(version)?;
+        let configs = &version.keys.config;
+        let base = match config {
+            None => defaults.clone(),
+            Some(name) => {
+                let found = configs
+                    .get(name)
+                    .ok_or_else(|| unknown("config", name).fix(suggest(name, configs.keys())));
+                self.keep(found)?.over(defaults)
+            }
+        };
+        if self.has_faults(&source.doc) {
+            return None;
+        }
+
+        let size =
+            inline.sweep.values().try_fold(1usize, |size, values| size.checked_mul(values.len()));
+        if size.is_none_or(|size| size == 0 || size > MAX_SWEEP) {
+            let fault =
+                doc.fault(span, format!("a sweep must make from 1 to {MAX_SWEEP} planners"));
+            return self.fail(fault.fix("give each placeholder a few values"));
+        }
+        let mut points: Vec<Vec<(&Text, &String)>> = vec![Vec::new()];
+        for (name, values) in &inline.sweep {
+            let extend = |point: &Vec<_>| {
+                values
+                    .iter()
+                    .map(|value| [point.clone(), vec![(name, value)]].concat())
+                    .collect::<Vec<_>>()
+            };
+            points = points.iter().flat_map(extend).collect();
+        }
+        let title = inline.name.as_ref().unwrap_or(uses);
+        if title.trim().is_empty() || title.contains(char::is_control) {
+            return self.fail(
+                doc.fault(&title.span, "this cannot be a name").fix("write one line of text"),
+            );
+        }
+        let entrant = |point: Vec<(&Text, &String)>| {
+            let mut keys = inline.over(&base);
+            for (name, value) in &point {
+                keys.vars.insert(
+                    (*name).clone(),
+                    At { value: TextOr::Text((*value).clone()), span: name.span.clone() },
+                );
+            }
+            let choice = Choice { name: swept_name(title.trim(), &point), config, keys, doc, span };
+            self.entrant(&source, version, choice)
+        };
+        points.into_iter().map(entrant).collect()
+    }
+}
+
+/// `title` with the sweep's values: in its placeholders where it has them, else appended.
+fn swept_name(title: &str, point: &[(&Text, &String)]) -> String {
+    if point.is_empty() {
+        return title.to_owned();
+    }
+    let value = |name: &str| {
+        point.iter().find(|(swept, _)| swept.value == name).map(|(_, value)| value.to_string())
+    };
+    let unnamed =
+        point.iter().filter(|(name, _)| placeholders(title).all(|used| used != name.value));
+    unnamed.fold(fill(title, value), |title, (name, value)| format!("{title} {name}={value}"))
+}

@@ -1,0 +1,349 @@
+//! Loads the entries that a command needs, each once, and gathers every fault on the way.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+
+use super::decode::Doc;
+use super::files::{Files, stem};
+use super::planner::PlannerSource;
+use super::schema::{LabFile, PersonFile, Text};
+use super::{Domain, Engine, Lab, Limits, Machine, Person, Program, Suite};
+use crate::cache::Cache;
+use crate::fault::{Fault, suggest};
+use crate::text;
+
+pub const LAB_FILE: &str = "planalyze.toml";
+
+/// Which entries to load, besides the lab's settings and people.
+#[derive(Clone, Copy, Debug)]
+pub enum Scope<'a> {
+    Everything,
+    /// The domains, suites and planners.
+    Catalog,
+    /// These experiments and what they use. None means all of them.
+    Experiments(&'a [String]),
+    Settings,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum LabError {
+    #[error(
+        "{} is not in a lab: no {LAB_FILE} is there or above it\n  \
+         fix: name a lab with -C DIR, or make one with `planalyze init`", .0.display()
+    )]
+    NotFound(PathBuf),
+    #[error("there is no {kind} `{name}`\n  fix: {suggestion}")]
+    Unknown { kind: Kind, name: String, suggestion: String },
+    #[error(
+        "the lab has {}\n\n{}", text::count(.0.len(), "fault"),
+        .0.iter().map(Fault::to_string).collect::<Vec<_>>().join("\n\n")
+    )]
+    Faults(Vec<Fault>),
+}
+
+/// The kinds of entry in a lab.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Kind {
+    Person,
+    Domain,
+    Suite,
+    Planner,
+    Experiment,
+}
+
+impl Kind {
+    pub const ALL: [Kind; 5] =
+        [Kind::Person, Kind::Domain, Kind::Suite, Kind::Planner, Kind::Experiment];
+
+    /// The folder that holds its entries.
+    pub fn folder(self) -> &'static str {
+        match self {
+            Kind::Person => "catalog/people",
+            Kind::Domain => "catalog/domains",
+            Kind::Suite => "catalog/suites",
+            Kind::Planner => "catalog/planners",
+            Kind::Experiment => "experiments",
+        }
+    }
+
+    /// Whether an entry is a folder, and not one TOML file.
+    pub fn is_folder(self) -> bool {
+        matches!(self, Kind::Domain | Kind::Planner)
+    }
+}
+
+impl std::fmt::Display for Kind {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// Entry names go into addresses, refs and selectors, so they are kept plain.
+pub fn is_entry_name(name: &str) -> bool {
+    name.starts_with(char::is_alphanumeric)
+        && name.len() <= 100
+        && name.chars().all(|c| c.is_alphanumeric() || "-_.+".contains(c))
+}
+
+impl Lab {
+    /// The root of the lab that holds `dir`.
+    pub fn find(dir: &Path) -> Result<PathBuf, LabError> {
+        let not_found = || LabError::NotFound(dir.to_owned());
+        let dir = dir.canonicalize().map_err(|_| not_found())?;
+        let root = dir.ancestors().find(|dir| dir.join(LAB_FILE).symlink_metadata().is_ok());
+        root.map(Path::to_owned).ok_or_else(not_found)
+    }
+
+    /// Loads a lab that has no errors in `scope`.
+    pub fn load(root: &Path, scope: Scope<'_>, cache: &Cache) -> Result<Lab, LabError> {
+        let (lab, mut faults) = Lab::inspect(root, scope, cache)?;
+        faults.retain(Fault::is_error);
+        if faults.is_empty() { Ok(lab) } else { Err(LabError::Faults(faults)) }
+    }
+
+    /// Loads what can be loaded, and returns it with the faults, sorted.
+    pub fn inspect(
+        root: &Path,
+        scope: Scope<'_>,
+        cache: &Cache,
+    ) -> Result<(Lab, Vec<Fault>), LabError> {
+        let mut loader = Loader::new(root, cache);
+        loader.settings();
+        for login in loader.names(Kind::Person) {
+            loader.person(&login);
+        }
+        if matches!(scope, Scope::Everything | Scope::Catalog) {
+            loader.names(Kind::Domain).iter().for_each(|name| drop(loader.domain(name)));
+            loader.names(Kind::Suite).iter().for_each(|name| drop(loader.suite(name)));
+            loader.names(Kind::Planner).iter().for_each(|name| drop(loader.planner(name)));
+        }
+        let experiments = match scope {
+            Scope::Everything | Scope::Experiments([]) => loader.names(Kind::Experiment),
+            Scope::Experiments(names) => {
+                names.iter().map(|name| loader.experiment_name(name)).collect::<Result<_, _>>()?
+            }
+            Scope::Catalog | Scope::Settings => Vec::new(),
+        };
+        for name in experiments {
+            if let Some(experiment) = loader.experiment(&name) {
+                loader.lab.experiments.insert(name, experiment);
+            }
+        }
+        loader.faults.sort();
+        loader.faults.dedup();
+        Ok((loader.lab, loader.faults))
+    }
+}
+
+/// An entry that failed to load is remembered as `None`, so that its faults are reported once.
+pub(super) struct Loader {
+    pub files: Files,
+    pub faults: Vec<Fault>,
+    pub lab: Lab,
+    paths: HashMap<Kind, BTreeMap<String, PathBuf>>,
+    pub domains: HashMap<String, Option<Arc<Domain>>>,
+    pub suites: HashMap<String, Option<Arc<Suite>>>,
+    /// The suites that are being loaded, outermost first.
+    pub open_suites: Vec<String>,
+    pub planners: HashMap<String, Option<Rc<PlannerSource>>>,
+    /// By `planner@version`.
+    pub programs: HashMap<String, Option<Arc<Program>>>,
+    /// Each regex's number of groups, or why it does not compile.
+    pub patterns: HashMap<String, Result<usize, String>>,
+}
+
+impl Loader {
+    fn new(root: &Path, cache: &Cache) -> Loader {
+        let machine = Machine {
+            name: "default".into(),
+            engine: Engine::Local,
+            sbatch: Vec::new(),
+            cpu: None,
+        };
+        let lab = Lab {
+            root: root.to_owned(),
+            name: "Planning lab".to_owned(),
+            description: String::new(),
+            site_url: None,
+            registry: None,
+            limits: Limits::default(),
+            machines: [(machine.name.clone(), Arc::new(machine))].into(),
+            people: BTreeMap::new(),
+            domains: BTreeMap::new(),
+            suites: BTreeMap::new(),
+            planners: BTreeMap::new(),
+            experiments: BTreeMap::new(),
+        };
+        Loader {
+            files: Files { root: root.to_owned(), cache: cache.clone() },
+            faults: Vec::new(),
+            lab,
+            paths: HashMap::new(),
+            domains: HashMap::new(),
+            suites: HashMap::new(),
+            open_suites: Vec::new(),
+            planners: HashMap::new(),
+            programs: HashMap::new(),
+            patterns: HashMap::new(),
+        }
+    }
+
+    /// Notes `fault` and gives nothing, for use with `?`.
+    pub fn fail<T>(&mut self, fault: Fault) -> Option<T> {
+        self.faults.push(fault);
+        None
+    }
+
+    pub fn keep<T>(&mut self, result: Result<T, Fault>) -> Option<T> {
+        result.map_err(|fault| self.faults.push(fault)).ok()
+    }
+
+    /// Whether decoding dropped a key of `doc`, whose absence is then no further fault.
+    pub fn has_faults(&self, doc: &Doc) -> bool {
+        self.faults.iter().any(|fault| fault.file == doc.path)
+    }
+
+    pub fn read<T: DeserializeOwned>(&mut self, path: &Path) -> Option<(Doc, T)> {
+        let doc = self.keep(self.files.doc(path))?;
+        let keys = doc.decode(&mut self.faults)?;
+        Some((doc, keys))
+    }
+
+    /// The files or folders of the entries of one kind, by name.
+    pub fn paths(&mut self, kind: Kind) -> &BTreeMap<String, PathBuf> {
+        let Loader { files, faults, paths, .. } = self;
+        paths.entry(kind).or_insert_with(|| {
+            let mut paths = BTreeMap::new();
+            for entry in files.list(&files.root.join(kind.folder()), faults) {
+                let name = match kind.is_folder() {
+                    true => entry.metadata.is_dir().then_some(entry.name.as_str()),
+                    false => stem(&entry.name, "toml"),
+                };
+                let fault = |message: String| Fault::error(files.relative(&entry.path), message);
+                match name {
+                    None if stem(&entry.name, "md").is_some() => {}
+                    None => {
+                        let form = if kind.is_folder() { "a folder" } else { "a .toml file" };
+                        let fault = fault(format!("this is ignored: each {kind} is {form}"));
+                        faults
+                            .push(fault.fix(format!("make it {form}, or move it away")).warning());
+                    }
+                    Some(name) if !is_entry_name(name) => faults.push(
+                        fault(format!("`{name}` cannot be the name of a {kind}"))
+                            .fix("rename it, using only letters, digits and - _ . +"),
+                    ),
+                    Some(name) if paths.insert(name.to_owned(), entry.path.clone()).is_some() => {
+                        faults.push(fault(format!("two files define `{name}`")).fix("remove one"));
+                    }
+                    Some(_) => {}
+                }
+            }
+            paths
+        })
+    }
+
+    pub fn names(&mut self, kind: Kind) -> Vec<String> {
+        self.paths(kind).keys().cloned().collect()
+    }
+
+    /// Checks that the entry `name`, which `text` refers to, exists.
+    pub fn expect(&mut self, kind: Kind, name: &str, doc: &Doc, text: &Text) -> Option<()> {
+        if self.paths(kind).contains_key(name) {
+            return Some(());
+        }
+        let fault =
+            doc.fault(&text.span, format!("there is no {kind} `{name}` in {}", kind.folder()));
+        let fix = suggest(name, self.paths(kind).keys());
+        self.fail(fault.fix(fix))
+    }
+
+    /// Takes an experiment's name or, as a shell completes it, its path.
+    fn experiment_name(&mut self, given: &str) -> Result<String, LabError> {
+        let file = given.rsplit('/').next().unwrap_or(given);
+        let known = self.paths(Kind::Experiment);
+        let name = [Some(given), stem(file, "toml")]
+            .into_iter()
+            .flatten()
+            .find(|n| known.contains_key(*n));
+        name.map(str::to_owned).ok_or_else(|| LabError::Unknown {
+            kind: Kind::Experiment,
+            name: given.to_owned(),
+            suggestion: suggest(given, known.keys()),
+        })
+    }
+
+    fn settings(&mut self) -> Option<()> {
+        let (doc, keys): (Doc, LabFile) = self.read(&self.files.root.join(LAB_FILE))?;
+        if let Some(name) = keys.name {
+            self.lab.name = name;
+        }
+        self.lab.description = keys.description;
+        self.lab.site_url = keys
+            .site_url
+            .and_then(|url| self.url(&doc, &url))
+            .map(|url| format!("{}/", url.trim_end_matches('/')));
+        self.lab.registry =
+            keys.registry.map(|registry| registry.trim().trim_end_matches('/').to_owned());
+        self.lab.limits = keys.limits.over(self.lab.limits);
+        for (name, keys) in keys.machine {
+            if !is_entry_name(&name) {
+                let fault =
+                    doc.fault(&name.span, format!("`{name}` cannot be the name of a machine"));
+                self.faults.push(fault.fix("use only letters, digits and - _ . +"));
+            }
+            if keys.engine != Engine::Slurm && !keys.sbatch.is_empty() {
+                let fault =
+                    doc.fault(&name.span, "this machine has `sbatch` but does not use Slurm");
+                self.faults.push(fault.fix("add engine = \"slurm\""));
+            }
+            let machine = Machine {
+                name: name.value,
+                engine: keys.engine,
+                sbatch: keys.sbatch,
+                cpu: keys.cpu,
+            };
+            self.lab.machines.insert(machine.name.clone(), Arc::new(machine));
+        }
+        Some(())
+    }
+
+    /// Pages link to it, so it must be a web address and not a script.
+    pub fn url(&mut self, doc: &Doc, text: &Text) -> Option<String> {
+        let url = text.trim();
+        let is_web = ["https://", "http://"].iter().any(|scheme| url.starts_with(scheme));
+        if is_web
+            && !url.contains(|c: char| c.is_whitespace() || c.is_control() || "\"<>`".contains(c))
+        {
+            return Some(url.to_owned());
+        }
+        let fault = doc.fault(&text.span, "this is not a web address");
+        self.fail(fault.fix("write one like \"https://example.org/lab/\""))
+    }
+
+    fn person(&mut self, login: &str) -> Option<()> {
+        let path = self.paths(Kind::Person)[login].clone();
+        let (doc, keys): (Doc, PersonFile) = self.read(&path)?;
+        let is_address = |email: &str| {
+            email.split_once('@').is_some_and(|(user, host)| !user.is_empty() && !host.is_empty())
+                && !email
+                    .contains(|c: char| c.is_whitespace() || c.is_control() || ",<>".contains(c))
+        };
+        if let Some(email) = keys.email.as_ref().filter(|email| !is_address(email.trim())) {
+            let fault = doc.fault(&email.span, "this is not an e-mail address");
+            self.faults.push(fault.fix("write one address, like \"name@example.org\""));
+        }
+        let person = Person {
+            login: login.to_owned(),
+            name: keys.name.unwrap_or_else(|| login.to_owned()),
+            email: keys.email.map(|email| email.trim().to_owned()),
+            role: keys.role,
+        };
+        self.lab.people.insert(login.to_lowercase(), person)?;
+        let fault = Fault::error(doc.path, "two files name this login; GitHub ignores its case");
+        self.fail(fault.fix("remove one"))
+    }
+}

@@ -1,0 +1,112 @@
+//! Checks a planner's metric patterns and outcome rules.
+
+use regex::bytes::{Regex, RegexBuilder};
+
+use super::decode::{At, Doc, TextOr};
+use super::load::Loader;
+use super::schema::{MetricKeys, Metrics, OutcomeKeys, Text};
+use super::{MetricKind, MetricRule, Outcome, OutcomeRule, Pick};
+
+/// Metrics that every experiment has.
+pub const STANDARD_METRICS: [&str; 3] = ["execution_time", "search_time", "solution_size"];
+/// The metric that is compared with a file task's expected answer.
+pub const ANSWER_METRIC: &str = "answer";
+
+/// Patterns read bytes, so no output can break them, and `^` and `$` match at each line.
+pub fn compile_pattern(pattern: &str) -> Result<Regex, regex::Error> {
+    RegexBuilder::new(pattern).unicode(false).multi_line(true).crlf(true).build()
+}
+
+impl Loader {
+    /// Returns the number of groups in `pattern`.
+    fn pattern(&mut self, doc: &Doc, pattern: &Text) -> Option<usize> {
+        let compiled = self.patterns.entry(pattern.value.clone()).or_insert_with(|| {
+            let regex = compile_pattern(pattern).map_err(|error| error.to_string())?;
+            Ok(regex.captures_len() - 1)
+        });
+        let checked = compiled.clone().map_err(|error| {
+            let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
+            doc.fault(&pattern.span, format!("this regex does not compile: {cause}"))
+                .fix("put a backslash before each ( ) [ ] { } * + ? that is meant as text")
+        });
+        self.keep(checked)
+    }
+
+    pub fn metrics(&mut self, doc: &Doc, metrics: &Metrics) -> Vec<MetricRule> {
+        metrics.iter().filter_map(|(name, keys)| self.metric(doc, name, keys)).collect()
+    }
+
+    fn metric(
+        &mut self,
+        doc: &Doc,
+        name: &Text,
+        keys: &At<TextOr<MetricKeys>>,
+    ) -> Option<MetricRule> {
+        let span = &keys.span;
+        let keys = match &keys.value {
+            TextOr::Full(keys) => keys.clone(),
+            TextOr::Text(pattern) => {
+                let pattern = Some(At { value: pattern.clone(), span: span.clone() });
+                MetricKeys { pattern, ..Default::default() }
+            }
+        };
+        let Some(pattern) = keys.pattern else {
+            let fault = doc.fault(&name.span, format!("the metric `{name}` has no pattern"));
+            return self.fail(fault.fix("add pattern = 'Expanded (\\d+)'"));
+        };
+        if self.pattern(doc, &pattern)? == 0 {
+            let fault = doc.fault(&pattern.span, "this regex has no group");
+            return self.fail(fault.fix("put parentheses around the value: 'Expanded (\\d+)'"));
+        }
+        let is_answer = name.value == ANSWER_METRIC;
+        let kind =
+            keys.kind.unwrap_or(if is_answer { MetricKind::Text } else { MetricKind::Number });
+        let is_arithmetic = keys.scale.is_some() || !matches!(keys.pick, Pick::First | Pick::Last);
+        if kind == MetricKind::Text && (is_arithmetic || STANDARD_METRICS.contains(&name.as_str()))
+        {
+            let message = "a standard metric, or one with `scale` or a `pick` of min, max or sum, is a number";
+            return self.fail(doc.fault(span, message).fix("set type = \"number\""));
+        }
+        if let Some(scale) = keys.scale.as_ref().filter(|scale| !scale.is_normal()) {
+            return self.fail(
+                doc.fault(&scale.span, "this cannot scale a value").fix("use a number like 0.001"),
+            );
+        }
+        Some(MetricRule {
+            name: name.value.clone(),
+            pattern: pattern.value,
+            pick: keys.pick,
+            scale: keys.scale.map_or(1.0, |scale| scale.value),
+            better: keys.better,
+            kind,
+        })
+    }
+
+    pub fn outcome_rule(&mut self, doc: &Doc, keys: &At<OutcomeKeys>) -> Option<OutcomeRule> {
+        let compiles =
+            keys.pattern.as_ref().is_none_or(|pattern| self.pattern(doc, pattern).is_some());
+        let is_unconditional =
+            keys.exit.is_empty() && keys.signal.is_empty() && keys.pattern.is_none();
+        if keys.is.is_none() || is_unconditional {
+            if self.has_faults(doc) {
+                return None;
+            }
+            let fault = doc.fault(&keys.span, "an outcome rule needs `is` and a condition");
+            return self
+                .fail(fault.fix("write is = \"unsolvable\", with `exit`, `signal` or `pattern`"));
+        }
+        let is = keys.is.as_ref()?;
+        if matches!(is.value, Outcome::Solved | Outcome::Invalid) {
+            let fault = doc.fault(&is.span, format!("only the validator can call a run `{is}`"));
+            return self.fail(
+                fault.fix("remove this rule, and let `plan` match the planner's plan files"),
+            );
+        }
+        compiles.then(|| OutcomeRule {
+            is: is.value,
+            exit: keys.exit.clone(),
+            signal: keys.signal.clone(),
+            pattern: keys.pattern.as_ref().map(|pattern| pattern.value.clone()),
+        })
+    }
+}

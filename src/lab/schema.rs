@@ -1,0 +1,291 @@
+//! The keys of each kind of file. Doc comments here become the editors' help.
+
+use std::num::NonZeroU32;
+
+use indexmap::IndexMap;
+use planalyze_pddl::{Feature, Features, PolicyFormat};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::decode::{At, TextOr};
+use super::quantity::{Moment, Size, Time};
+use super::{Better, Builtin, Engine, Limits, MetricKind, Outcome, Pick, Role, Share, Solution};
+
+use crate::fault::suggest;
+
+pub type Text = At<String>;
+pub type Table<T> = IndexMap<Text, T>;
+/// A placeholder's value: one argument, or a list of them.
+pub type Var = At<TextOr<Vec<String>>>;
+pub type Metrics = Table<At<TextOr<MetricKeys>>>;
+
+/// `planalyze.toml`
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct LabFile {
+    /// The lab's name, shown on its site.
+    pub name: Option<String>,
+    pub description: String,
+    /// Where the site is served.
+    pub site_url: Option<Text>,
+    /// The image repository that keeps built planners for later jobs and other machines.
+    pub registry: Option<Text>,
+    /// The limits of experiments that set none.
+    pub limits: LimitKeys,
+    /// Where runs can execute. `default` always exists: wherever the tool runs.
+    pub machine: Table<MachineKeys>,
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct LimitKeys {
+    /// CPU time of the whole process tree. Default: 5m.
+    pub time: Option<Time>,
+    /// Wall time. Default: one and a half times `time`, plus 5s.
+    pub wall_time: Option<Time>,
+    /// Memory of the whole process tree. Default: 4GiB.
+    pub memory: Option<Size>,
+    /// Physical cores. Default: 1.
+    pub cores: Option<NonZeroU32>,
+    /// Processes and threads alive at once. Default: 512.
+    pub processes: Option<NonZeroU32>,
+    /// Files that a run may write. Default: 1GiB.
+    pub scratch: Option<Size>,
+}
+
+impl LimitKeys {
+    pub fn over(&self, base: Limits) -> Limits {
+        let time = self.time.map(|time| time.millis);
+        let wall = self.wall_time.map(|wall| wall.millis).or(time.map(Limits::wall_for));
+        Limits {
+            time_ms: time.unwrap_or(base.time_ms),
+            wall_ms: wall.unwrap_or(base.wall_ms),
+            memory: self.memory.map_or(base.memory, |size| size.bytes),
+            cores: self.cores.map_or(base.cores, NonZeroU32::get),
+            processes: self.processes.map_or(base.processes, NonZeroU32::get),
+            scratch: self.scratch.map_or(base.scratch, |size| size.bytes),
+        }
+    }
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct MachineKeys {
+    pub engine: Engine,
+    /// Further arguments for `sbatch`.
+    pub sbatch: Vec<String>,
+    /// Refuse to run on any other CPU model.
+    pub cpu: Option<String>,
+}
+
+/// `catalog/people/<github-login>.toml`
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct PersonFile {
+    pub name: Option<String>,
+    /// Where notices go. It never appears on the site.
+    pub email: Option<Text>,
+    pub role: Role,
+}
+
+/// `catalog/domains/<name>/domain.toml`
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct DomainFile {
+    pub description: String,
+    /// Where its files came from.
+    pub source: Option<String>,
+    pub format: Format,
+    /// Domain files by problem name or glob, where the naming conventions fail.
+    pub domain_files: Table<Text>,
+    /// With `format = "files"`: the right `answer` for each task.
+    pub expected: Table<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Format {
+    #[default]
+    Pddl,
+    /// Each file or sub-folder is one task.
+    Files,
+}
+
+/// `catalog/suites/<name>.toml`
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct SuiteFile {
+    pub description: String,
+    /// Each is a domain, a `domain/glob` or an `@suite`.
+    pub tasks: Vec<Text>,
+}
+
+/// `catalog/planners/<name>/planner.toml`, and each of its versions.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct PlannerFile {
+    pub description: Option<String>,
+    /// The planner's home page.
+    pub url: Option<Text>,
+    /// An argument list with placeholders. No shell reads it.
+    pub command: Option<At<Vec<Text>>>,
+    /// Placeholders of your own, with their defaults.
+    pub vars: Table<Var>,
+    /// The glob of its plan files. Default: `sas_plan*`.
+    pub plan: Option<Text>,
+    /// Globs of files that metrics read, besides stdout and stderr.
+    pub output: Option<At<TextOr<Vec<String>>>>,
+    /// The PDDL features that it handles beyond STRIPS.
+    pub supports: Option<Vec<Requirement>>,
+    /// The format of its FOND policies. Default: recognised from each file.
+    #[schemars(with = "Option<String>", extend("enum" = PolicyFormat::NAMES))]
+    pub policy_format: Option<PolicyFormat>,
+    /// Run in the image that this file builds.
+    pub dockerfile: Option<Text>,
+    /// Run in this image.
+    pub image: Option<Text>,
+    /// Run a solver that ships in the binary.
+    pub builtin: Option<At<Builtin>>,
+    /// Run with no container, if the person running passes `--allow-host`.
+    pub host: Option<At<bool>>,
+    pub build_args: Table<String>,
+    /// Files, folders or globs: the build context, or what a host planner depends on.
+    pub files: Option<Vec<Text>>,
+    /// The planner's environment.
+    pub env: Table<String>,
+    pub metrics: Metrics,
+    /// In order; the first rule whose conditions all hold wins.
+    pub outcome: Option<Vec<At<OutcomeKeys>>>,
+    pub config: Table<ConfigKeys>,
+    /// Each may override any other key of this file.
+    pub version: Table<PlannerFile>,
+}
+
+/// A PDDL requirement, such as `typing` or `adl`.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(with = "String", extend("examples" = Feature::NAMES))]
+pub struct Requirement(pub Features);
+
+impl TryFrom<String> for Requirement {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Requirement, String> {
+        let features =
+            Features::of_requirement(&name.trim().trim_start_matches(':').to_lowercase());
+        let unknown =
+            || format!("unknown PDDL feature `{name}`; {}", suggest(&name, Feature::NAMES));
+        features.map(Requirement).ok_or_else(unknown)
+    }
+}
+
+/// Defines a struct with the keys of a config, and further ones.
+macro_rules! with_config_keys {
+    ($(#[$meta:meta])* $name:ident { $($more:tt)* }) => {
+        $(#[$meta])*
+        #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+        #[serde(default, deny_unknown_fields)]
+        pub struct $name {
+            $($more)*
+            pub description: Option<String>,
+            /// What `{args}` stands for.
+            pub args: Option<At<Vec<Text>>>,
+            /// Values for the planner's own placeholders.
+            pub vars: Table<Var>,
+            /// Whether it claims that its plans are the cheapest.
+            pub optimal: Option<bool>,
+            /// The weakest class of FOND policy that counts as solved.
+            pub solution: Option<Solution>,
+            /// The PDDL features that it handles, where they differ from the planner's.
+            pub supports: Option<Vec<Requirement>>,
+        }
+
+        impl $name {
+            /// These keys, with `base` filling in what they leave out.
+            pub fn over(&self, base: &ConfigKeys) -> ConfigKeys {
+                ConfigKeys {
+                    description: self.description.clone().or(base.description.clone()),
+                    args: self.args.clone().or(base.args.clone()),
+                    vars: merged(&base.vars, &self.vars),
+                    optimal: self.optimal.or(base.optimal),
+                    solution: self.solution.or(base.solution),
+                    supports: self.supports.clone().or(base.supports.clone()),
+                }
+            }
+        }
+    };
+}
+
+with_config_keys!(ConfigKeys {});
+
+with_config_keys!(
+    /// A planner of an experiment.
+    InlineKeys {
+        /// `planner@version:config`.
+        #[serde(rename = "use")]
+        pub uses: Option<Text>,
+        /// What tables call it.
+        pub name: Option<Text>,
+        /// Makes one planner for each value of a placeholder.
+        pub sweep: Table<Vec<String>>,
+    }
+);
+
+/// The entries of `base`, replaced and added to by `over`.
+pub fn merged<T: Clone>(base: &Table<T>, over: &Table<T>) -> Table<T> {
+    base.iter().chain(over).map(|(key, value)| (key.clone(), value.clone())).collect()
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct MetricKeys {
+    /// A regex whose first group is the value.
+    pub pattern: Option<Text>,
+    pub pick: Pick,
+    /// The value is multiplied by this: 0.001 turns milliseconds into seconds.
+    pub scale: Option<At<f64>>,
+    pub better: Better,
+    /// Default: text for `answer`, else number.
+    #[serde(rename = "type")]
+    pub kind: Option<MetricKind>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct OutcomeKeys {
+    pub is: Option<At<Outcome>>,
+    /// Holds if the planner exited with one of these codes.
+    pub exit: Vec<i32>,
+    /// Holds if one of these signals ended the planner.
+    pub signal: Vec<i32>,
+    /// Holds if this regex matches its output.
+    pub pattern: Option<Text>,
+}
+
+/// `experiments/<name>.toml`
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ExperimentFile {
+    pub description: String,
+    /// GitHub logins, from `catalog/people`.
+    pub authors: Vec<Text>,
+    /// Each is `planner@version:config`, or a table.
+    pub planners: Vec<At<TextOr<InlineKeys>>>,
+    /// Each is a domain, a `domain/glob` or an `@suite`.
+    pub tasks: Vec<Text>,
+    pub share: Share,
+    /// How often each run is measured. `{seed}` is the repeat's number.
+    pub repeats: Option<At<NonZeroU32>>,
+    /// Nothing runs before this instant.
+    pub start_after: Option<Moment>,
+    pub machine: Option<Text>,
+    /// Nothing is reused from other epochs. Default: 1.
+    pub epoch: Option<u32>,
+    /// Once complete, never become pending again.
+    pub frozen: bool,
+    /// The weakest class of FOND policy that counts as solved. Default: strong-cyclic.
+    pub solution: Option<Solution>,
+    pub limits: LimitKeys,
+    /// Added to each planner's metrics.
+    pub metrics: Metrics,
+}

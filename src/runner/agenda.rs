@@ -1,0 +1,141 @@
+//! What is pending: what the lab asks for, less what the store holds.
+
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::Request;
+use crate::execute::Job;
+use crate::id::Id;
+use crate::judge::{JudgeError, Reader, State};
+use crate::lab::{Entrant, Experiment, Share, Task};
+use crate::schedule::{Layout, Series};
+use crate::store::Source;
+
+/// One run to execute.
+pub struct Work<'a> {
+    pub run: Id,
+    pub round: u32,
+    pub repeat: u32,
+    pub series: Arc<Series>,
+    /// The first experiment that asks for it.
+    pub experiment: &'a Experiment,
+    pub entrant: &'a Entrant,
+    pub task: &'a Arc<Task>,
+}
+
+impl Work<'_> {
+    pub fn job(&self) -> Job {
+        Job::new(self.run, self.entrant, self.task, self.experiment.limits, self.repeat)
+    }
+}
+
+#[derive(Default)]
+pub struct Agenda<'a> {
+    /// Each run once. All planners meet a task before any meets the next, so that a partial table
+    /// is fair and a slow hour hits all alike.
+    pub work: Vec<Work<'a>>,
+    /// The experiments that are due, be their runs all stored or not.
+    pub experiments: Vec<&'a Experiment>,
+    /// Why experiments or planners were passed over.
+    pub notes: Vec<String>,
+    /// Pending runs that the request does not permit.
+    pub refused: usize,
+    pub has_refusals: bool,
+}
+
+impl<'a> Agenda<'a> {
+    pub fn new(reader: &Reader<'a>, request: &Request) -> Result<Agenda<'a>, JudgeError> {
+        let mut agenda = Agenda::default();
+        for experiment in reader.lab.experiments.values() {
+            if agenda.is_due(reader, request, experiment)? {
+                agenda.experiments.push(experiment);
+                agenda.work.extend(pending(reader, request, experiment)?);
+            }
+        }
+        let mut seen = HashSet::new();
+        agenda.work.retain(|work| {
+            request.shard.is_none_or(|shard| shard.holds(work.task.digest)) && seen.insert(work.run)
+        });
+
+        if !request.allow_host {
+            let (host, rest): (Vec<_>, _) =
+                agenda.work.into_iter().partition(|work| work.entrant.program.is_host());
+            (agenda.work, agenda.refused) = (rest, host.len());
+            for planner in BTreeSet::from_iter(host.iter().map(|work| &work.entrant.program.label))
+            {
+                agenda.refuse(format!(
+                    "{planner} would run with no container; if you trust it, pass --allow-host"
+                ));
+            }
+        }
+        Ok(agenda)
+    }
+
+    fn refuse(&mut self, reason: String) {
+        self.has_refusals = true;
+        self.notes.push(format!("error: {reason}"));
+    }
+
+    fn is_due(
+        &mut self,
+        reader: &Reader<'_>,
+        request: &Request,
+        experiment: &Experiment,
+    ) -> Result<bool, JudgeError> {
+        let name = &experiment.name;
+        let is_cited =
+            |source| reader.snapshot(source).manifest_ids(name).map(|ids| !ids.is_empty());
+        if let Some(start) = experiment.start_after.filter(|start| *start > Timestamp::now()) {
+            self.notes.push(format!("{name} is scheduled: nothing runs before {start}."));
+            return Ok(false);
+        }
+        if experiment.frozen && (is_cited(Source::Published)? || is_cited(request.source())?) {
+            if request.named {
+                self.notes.push(format!("{name} is complete and frozen."));
+            }
+            // A correction of its rules still makes a new manifest.
+            return Ok(request.retry.is_empty()
+                && reader.snapshot(request.source()).table(Layout::of(experiment))?.is_complete());
+        }
+        if request.publish && experiment.share != Share::Public {
+            self.refuse(format!("{name} is {}, and only public experiments can be published; set share = \"public\"", experiment.share));
+            return Ok(false);
+        }
+        let is_wanted = request.publish || request.named;
+        Ok(is_wanted || reader.progress(experiment, Some(Source::Published))?.state != State::Done)
+    }
+}
+
+fn pending<'a>(
+    reader: &Reader<'_>,
+    request: &Request,
+    experiment: &'a Experiment,
+) -> Result<Vec<Work<'a>>, JudgeError> {
+    let table = reader.snapshot(request.source()).table(Layout::of(experiment))?;
+    let mut again = HashSet::new();
+    if !request.retry.is_empty() {
+        let runs = reader.judge(table.clone(), request.source(), None)?.runs;
+        again.extend(
+            runs.iter()
+                .filter(|run| request.retry.contains(&run.judgement.outcome))
+                .map(|run| run.cell.run),
+        );
+    }
+    let series: Vec<Arc<Series>> =
+        table.layout.planners.into_iter().map(|column| Arc::new(column.series)).collect();
+    let mut slots = table.slots;
+    slots.retain(|slot| slot.counted.is_none() || again.contains(&slot.cell.run));
+    slots.sort_by_key(|slot| (slot.cell.repeat, slot.cell.task, slot.cell.planner));
+    let work = slots.into_iter().map(|slot| Work {
+        run: slot.cell.run,
+        round: slot.next_round,
+        repeat: slot.cell.repeat,
+        series: series[slot.cell.planner].clone(),
+        experiment,
+        entrant: &experiment.entrants[slot.cell.planner],
+        task: &experiment.tasks[slot.cell.task],
+    });
+    Ok(work.collect())
+}

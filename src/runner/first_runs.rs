@@ -1,0 +1,51 @@
+//! Notices a planner that fails from the start, long before its experiment ends.
+
+use std::collections::HashMap;
+
+use super::Work;
+use crate::judge::{Checked, Patterns, judge};
+use crate::lab::Outcome;
+use crate::schedule::Row;
+use crate::store::{Attempt, Logs};
+
+/// This many errors, with nothing else before them, make a warning.
+const ERRORS: usize = 3;
+const LINES_SHOWN: usize = 15;
+
+/// For each planner, its errors so far; none once it has done anything else, or was reported.
+#[derive(Default)]
+pub struct FirstRuns(HashMap<(String, String), Option<usize>>);
+
+impl FirstRuns {
+    pub fn see(&mut self, work: &Work<'_>, attempt: &Attempt, logs: &Logs) -> Option<String> {
+        let key = (work.experiment.name.clone(), work.entrant.name.clone());
+        let state = self.0.entry(key).or_insert(Some(0));
+        let errors = state.take()? + 1;
+        let rules = &work.entrant.rules;
+        let reading = Patterns::new(rules).ok()?.read(&attempt.measurement, logs);
+        let judgement =
+            judge(attempt, &Row::of(work.task).check, rules, &reading, &Checked::default(), &[]);
+        if judgement.outcome != Outcome::Error || logs.plans.iter().any(|plan| !plan.is_empty()) {
+            return None;
+        }
+        if errors < ERRORS {
+            *state = Some(errors);
+            return None;
+        }
+        let ends = [&logs.stdout, &logs.stderr].map(|text| {
+            String::from_utf8_lossy(if text.omitted == 0 { &text.head } else { &text.tail })
+        });
+        let lines: Vec<&str> = ends.iter().flat_map(|text| text.lines()).collect();
+        let shown = lines[lines.len().saturating_sub(LINES_SHOWN)..]
+            .iter()
+            .map(|line| format!("\n  | {line:.200}"));
+        Some(format!(
+            "warning: {} failed on each of its first {ERRORS} runs. The last, on {}: {}{}\n  See all of it with: planalyze log {}",
+            work.entrant.name,
+            work.task.name(),
+            judgement.reason.unwrap_or_default().lines().next().unwrap_or_default(),
+            shown.collect::<String>(),
+            work.run.short(),
+        ))
+    }
+}

@@ -1,0 +1,248 @@
+//! Carries out `planalyze run`: finds what is pending, has it executed, and stores what comes back.
+
+mod agenda;
+mod first_runs;
+mod recorder;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::ControlFlow;
+use std::time::Instant;
+
+pub use agenda::{Agenda, Work};
+use first_runs::FirstRuns;
+use recorder::Recorder;
+
+use crate::execute::local::{self, End, Event};
+use crate::execute::{Image, Job};
+use crate::id::Id;
+use crate::judge::{JudgeError, Reader};
+use crate::lab::{Engine, Lab, Machine, Outcome};
+use crate::schedule::Shard;
+use crate::store::{Entry, Source, Store, StoreError};
+use crate::text;
+
+#[derive(Debug, Default)]
+pub struct Request {
+    pub publish: bool,
+    /// Whether the lab's experiments were asked for by name.
+    pub named: bool,
+    pub jobs: Option<usize>,
+    pub deadline: Option<Instant>,
+    pub shard: Option<Shard>,
+    pub allow_host: bool,
+    /// Runs with these outcomes are executed again.
+    pub retry: Vec<Outcome>,
+}
+
+impl Request {
+    pub fn source(&self) -> Source {
+        if self.publish { Source::Published } else { Source::Trials }
+    }
+}
+
+/// Shows a run's progress.
+pub trait Observer {
+    fn note(&mut self, text: &str);
+    /// `total` runs are about to be executed.
+    fn begin(&mut self, total: usize);
+    /// `runs` of them finished, or were given up.
+    fn advance(&mut self, runs: usize);
+    fn end(&mut self);
+}
+
+#[derive(Debug, Default)]
+pub struct Summary {
+    pub executed: usize,
+    /// Runs that were due but stay pending.
+    pub left: usize,
+    /// Whether something on our side kept a run from being executed or stored.
+    pub failed: bool,
+    pub interrupted: bool,
+    /// The experiments for which runs were executed.
+    pub advanced: BTreeSet<String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum RunError {
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error(transparent)]
+    Judge(#[from] JudgeError),
+    #[error(
+        "{0}\n  Finished runs are safe in this clone, and the next `planalyze run` carries on from them."
+    )]
+    Kept(StoreError),
+}
+
+/// Runs what is pending of `lab`'s experiments.
+pub fn run(
+    lab: &Lab,
+    store: &Store,
+    request: &Request,
+    observer: &mut dyn Observer,
+) -> Result<Summary, RunError> {
+    if request.publish {
+        store.check_approved()?;
+    }
+    let mut recorder = Recorder::open(store, request.source())?;
+    let agenda = Agenda::new(&Reader::new(lab, store)?, request)?;
+    agenda.notes.iter().for_each(|note| observer.note(note));
+    let mut summary = Summary {
+        left: agenda.work.len() + agenda.refused,
+        failed: agenda.has_refusals,
+        ..Default::default()
+    };
+
+    let mut by_machine: BTreeMap<&str, Vec<&Work<'_>>> = BTreeMap::new();
+    for work in &agenda.work {
+        by_machine.entry(&work.experiment.machine.name).or_default().push(work);
+    }
+    observer.begin(agenda.work.len());
+    let mut session = Session {
+        lab,
+        request,
+        recorder: &mut recorder,
+        observer,
+        summary: &mut summary,
+        first_runs: FirstRuns::default(),
+    };
+    let executed = by_machine
+        .into_iter()
+        .try_for_each(|(name, work)| session.execute(&lab.machines[name], work));
+    observer.end();
+
+    // Whatever went wrong, what finished is saved.
+    let saved = if summary.interrupted { recorder.save_quickly() } else { recorder.save() };
+    executed.and(saved).map_err(RunError::Kept)?;
+    if !summary.interrupted {
+        recorder.add_manifests(&agenda.experiments).map_err(RunError::Kept)?;
+    }
+    Ok(summary)
+}
+
+struct Session<'a, 's> {
+    lab: &'a Lab,
+    request: &'a Request,
+    recorder: &'a mut Recorder<'s>,
+    observer: &'a mut dyn Observer,
+    summary: &'a mut Summary,
+    first_runs: FirstRuns,
+}
+
+/// Why a session stopped its engine.
+enum Halt {
+    Store(StoreError),
+    /// Another writer's image for a recipe was recorded before ours, so that one must be used.
+    OtherImage,
+}
+
+impl From<StoreError> for Halt {
+    fn from(error: StoreError) -> Halt {
+        Halt::Store(error)
+    }
+}
+
+impl Session<'_, '_> {
+    fn execute(&mut self, machine: &Machine, mut work: Vec<&Work<'_>>) -> Result<(), StoreError> {
+        if machine.engine == Engine::Slurm {
+            self.give_up(
+                work.len(),
+                &format!(
+                    "the machine `{}` uses Slurm, which this release cannot submit to",
+                    machine.name
+                ),
+            );
+            return Ok(());
+        }
+        while !work.is_empty() && !self.summary.interrupted {
+            let jobs: Vec<Job> = work.iter().map(|work| work.job()).collect();
+            let options = local::Options {
+                jobs: self.request.jobs,
+                deadline: self.request.deadline,
+                images: self.images(&jobs)?,
+                registry: self.lab.registry.clone().filter(|_| self.request.publish),
+                cpu: machine.cpu.clone(),
+            };
+            let mut open: Vec<Option<&Work<'_>>> = work.into_iter().map(Some).collect();
+            let mut halt = None;
+            let end = local::run(&jobs, &options, &mut |event| {
+                if let Err(reason) = self.handle(event, &mut open, halt.is_some()) {
+                    halt.get_or_insert(reason);
+                }
+                if halt.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            });
+            work = match halt {
+                Some(Halt::Store(error)) => return Err(error),
+                Some(Halt::OtherImage) => open.into_iter().flatten().collect(),
+                None => {
+                    self.summary.interrupted = end == End::Interrupted;
+                    Vec::new()
+                }
+            };
+        }
+        Ok(())
+    }
+
+    fn images(&self, jobs: &[Job]) -> Result<HashMap<Id, Image>, StoreError> {
+        let recipes =
+            jobs.iter().filter(|job| job.program.needs_container()).map(|job| job.program.recipe);
+        let recipes: std::collections::HashSet<Id> = recipes.collect();
+        let images =
+            recipes.into_iter().filter_map(|recipe| self.recorder.image(recipe).transpose());
+        images.map(|image| image.map(|image| (image.recipe, image))).collect()
+    }
+
+    fn give_up(&mut self, runs: usize, reason: &str) {
+        self.summary.failed = true;
+        self.observer.note(&format!("error: {} left pending: {reason}", text::count(runs, "run")));
+        self.observer.advance(runs);
+    }
+
+    /// `open` holds the work of each job that has not ended.
+    fn handle(
+        &mut self,
+        event: Event,
+        open: &mut [Option<&Work<'_>>],
+        is_halting: bool,
+    ) -> Result<(), Halt> {
+        match event {
+            Event::Note(text) => self.observer.note(&text),
+            Event::Image(image) => {
+                if !self.recorder.add_image(image)? {
+                    return Err(Halt::OtherImage);
+                }
+            }
+            Event::Finished(job, execution) => {
+                let Some(work) = open[job] else { return Ok(()) };
+                if is_halting && execution.setting.image.is_some() {
+                    let recorded = self.recorder.image(work.entrant.program.recipe)?;
+                    if recorded.map(|image| image.digest) != execution.setting.image {
+                        return Ok(());
+                    }
+                }
+                open[job] = None;
+                let (provenance, attempt, logs) = Entry::parts(
+                    self.recorder.provenance(),
+                    &work.series,
+                    work.run,
+                    work.round,
+                    *execution,
+                );
+                self.recorder.add(Entry::attempt(provenance, attempt.clone(), &logs)?)?;
+                (self.summary.executed, self.summary.left) =
+                    (self.summary.executed + 1, self.summary.left - 1);
+                self.summary.advanced.insert(work.experiment.name.clone());
+                self.observer.advance(1);
+                if let Some(warning) = self.first_runs.see(work, &attempt, &logs) {
+                    self.observer.note(&warning);
+                }
+            }
+            Event::Failed { jobs, reason } => {
+                let runs = jobs.iter().filter_map(|job| open[*job].take()).count();
+                self.give_up(runs, &reason);
+            }
+            Event::Started(_) | Event::Tick => self.observer.advance(0),
+        }
+        Ok(self.recorder.save_if_due(self.observer)?)
+    }
+}

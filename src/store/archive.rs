@@ -1,0 +1,152 @@
+//! Logs and plans as a compressed tar archive, one folder for each attempt.
+//!
+//! A folder holds `stdout`, `stderr`, `plans/<index>` and `outputs/<name>`; empty streams are left
+//! out. Where a text was too long to keep, `tail/<bytes omitted>` follows it.
+
+use std::collections::HashMap;
+use std::io::{self, Read};
+
+use super::{StoreError, batch};
+use crate::execute::Captured;
+use crate::id::Id;
+
+/// The two zero blocks that end a tar archive.
+const END: [u8; 1024] = [0; 1024];
+
+/// What one attempt printed and wrote.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Logs {
+    pub stdout: Captured,
+    pub stderr: Captured,
+    /// The content of each of [`super::Attempt::plans`].
+    pub plans: Vec<Vec<u8>>,
+    pub outputs: Vec<(String, Captured)>,
+}
+
+/// An archive as it is stored. Unpacking needs no repository, so any thread can do it.
+pub struct Archive {
+    pub(super) path: String,
+    pub(super) bytes: Vec<u8>,
+}
+
+impl Logs {
+    /// Stdout, stderr and the output files: what patterns read, in that order.
+    pub fn texts(&self) -> impl DoubleEndedIterator<Item = &Captured> {
+        [&self.stdout, &self.stderr].into_iter().chain(self.outputs.iter().map(|(_, text)| text))
+    }
+
+    /// Tar entries with no end mark, so that pieces can be joined by [`pack`].
+    pub(super) fn to_piece(&self, attempt: Id) -> io::Result<Vec<u8>> {
+        let mut tar = tar::Builder::new(Vec::new());
+        let mut add = |name: &str, bytes: &[u8]| {
+            let mut header = tar::Header::new_gnu();
+            header.set_size(bytes.len() as u64);
+            header.set_mode(0o644);
+            tar.append_data(&mut header, format!("{attempt}/{name}"), bytes)
+        };
+        let streams = [("stdout", &self.stdout), ("stderr", &self.stderr)].into_iter();
+        let streams = streams.filter(|(_, text)| **text != Captured::default());
+        let outputs = self.outputs.iter().map(|(name, text)| (format!("outputs/{name}"), text));
+        for (name, text) in streams.map(|(name, text)| (name.to_owned(), text)).chain(outputs) {
+            add(&name, &text.head)?;
+            if text.omitted > 0 {
+                add(&format!("tail/{}", text.omitted), &text.tail)?;
+            }
+        }
+        for (index, plan) in self.plans.iter().enumerate() {
+            add(&format!("plans/{index}"), plan)?;
+        }
+        let mut piece = tar.into_inner()?;
+        piece.truncate(piece.len() - END.len());
+        Ok(piece)
+    }
+
+    fn add(&mut self, name: &str, bytes: Vec<u8>, previous: &str) -> Option<()> {
+        let whole = |head| Captured { head, ..Default::default() };
+        match name.split_once('/').unwrap_or((name, "")) {
+            ("stdout", _) => self.stdout = whole(bytes),
+            ("stderr", _) => self.stderr = whole(bytes),
+            ("plans", _) => self.plans.push(bytes),
+            ("outputs", name) => self.outputs.push((name.to_owned(), whole(bytes))),
+            ("tail", omitted) => {
+                let text = match previous {
+                    "stdout" => &mut self.stdout,
+                    "stderr" => &mut self.stderr,
+                    _ => &mut self.outputs.last_mut()?.1,
+                };
+                (text.omitted, text.tail) = (omitted.parse().ok()?, bytes);
+            }
+            _ => {}
+        }
+        Some(())
+    }
+}
+
+pub(super) fn pack<'a>(pieces: impl IntoIterator<Item = &'a [u8]>) -> Vec<u8> {
+    batch::compress(&pieces.into_iter().chain([&END[..]]).collect::<Vec<_>>().concat())
+}
+
+fn read_tar(tar: impl Read) -> io::Result<HashMap<Id, Logs>> {
+    let mut all: HashMap<Id, Logs> = HashMap::new();
+    let mut previous = String::new();
+    for entry in tar::Archive::new(tar).entries()? {
+        let mut entry = entry?;
+        let path = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
+        let mut bytes = Vec::with_capacity(entry.size().min(1 << 24) as usize);
+        entry.read_to_end(&mut bytes)?;
+        let added = path.split_once('/').and_then(|(attempt, name)| {
+            all.entry(attempt.parse().ok()?).or_default().add(name, bytes, &previous)?;
+            Some(name.to_owned())
+        });
+        previous = added.ok_or_else(|| io::Error::other(format!("unexpected entry {path}")))?;
+    }
+    Ok(all)
+}
+
+impl Archive {
+    /// By [`super::Attempt::id`]. An attempt that left nothing has no entry.
+    pub fn unpack(&self) -> Result<HashMap<Id, Logs>, StoreError> {
+        zstd::Decoder::with_buffer(&self.bytes[..])
+            .and_then(read_tar)
+            .map_err(StoreError::damaged(&self.path))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn captured() -> impl Strategy<Value = Captured> {
+        let bytes = || vec(any::<u8>(), 0..600);
+        (bytes(), 0..3u64, bytes()).prop_map(|(head, omitted, tail)| Captured {
+            head,
+            omitted,
+            tail: if omitted == 0 { Vec::new() } else { tail },
+        })
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn logs_come_back_whole(
+            stdout in captured(),
+            stderr in captured(),
+            plans in vec(vec(any::<u8>(), 0..40), 0..3),
+            outputs in vec(("[a-z é\n]{1,120}(/tail)?", captured()), 0..3),
+        ) {
+            let logs = Logs { stdout, stderr, plans, outputs };
+            let ids = [Id::of(b"a"), Id::of(b"b")];
+            let pieces = ids.map(|id| logs.to_piece(id).unwrap());
+            let archive = Archive { path: String::new(), bytes: pack(pieces.iter().map(|p| &p[..])) };
+            let mut unpacked = archive.unpack().unwrap();
+            for id in ids {
+                prop_assert_eq!(&unpacked.remove(&id).unwrap_or_default(), &logs);
+            }
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! The names of refs and files. Those that reach a remote are part of the stored format.
+
+use super::{Provenance, Record, Source};
+use crate::id::Id;
+
+pub const RESULTS_BRANCH: &str = "refs/heads/results";
+/// All of this clone's own refs lie below this.
+pub const OWN_REFS: &str = "refs/planalyze";
+/// Logs that wait to be pushed.
+pub const OUTBOX_LOGS: &str = "refs/planalyze/outbox/logs/";
+pub const BATCH_END: &str = ".json.zst";
+/// A recipe's first image is also filed under this name. No file is ever replaced, so of two
+/// writers that build at once, the first to push decides.
+pub const FIRST_IMAGE: &str = "first.json.zst";
+
+/// The local ref that records are committed to. Published ones wait there to be pushed.
+pub fn records(source: Source) -> &'static str {
+    match source {
+        Source::Trials => "refs/planalyze/trials/results",
+        Source::Published => "refs/planalyze/outbox/results",
+    }
+}
+
+/// The local ref that a writer commits its logs to.
+pub fn logs(source: Source, writer: Id) -> String {
+    match source {
+        Source::Trials => format!("{OWN_REFS}/trials/logs/{writer}"),
+        Source::Published => format!("{OUTBOX_LOGS}{writer}"),
+    }
+}
+
+/// A writer's ref on the remote, and its copy here.
+pub fn published_logs(writer: impl std::fmt::Display) -> String {
+    format!("{OWN_REFS}/logs/{writer}")
+}
+
+/// Everywhere that a writer's logs may be.
+pub fn log_refs(writer: Id) -> [String; 3] {
+    [published_logs(writer), logs(Source::Trials, writer), logs(Source::Published, writer)]
+}
+
+/// `<first digits>/<id>`, which keeps folders small.
+fn fanned(id: Id, digits: usize) -> String {
+    let id = id.to_string();
+    format!("{}/{id}", &id[..digits])
+}
+
+pub fn archive(id: Id) -> String {
+    format!("logs/{}.tar.zst", fanned(id, 1))
+}
+
+pub fn task_file(digest: Id) -> String {
+    format!("tasks/{}", fanned(digest, 1))
+}
+
+pub fn series(id: Id) -> String {
+    format!("runs/{}", fanned(id, 2))
+}
+
+pub fn images(recipe: Id) -> String {
+    format!("images/{recipe}")
+}
+
+pub fn manifests(experiment: &str) -> String {
+    format!("manifests/{experiment}")
+}
+
+pub fn submissions(machine: &str) -> String {
+    format!("submissions/{machine}")
+}
+
+pub fn notices(experiment: &str) -> String {
+    format!("notices/{experiment}")
+}
+
+/// The folder of the results branch that `record` belongs in.
+pub fn folder(record: &Record, provenance: &Provenance) -> String {
+    match record {
+        Record::Attempt(_) => {
+            series(provenance.series.as_ref().map(|series| series.id()).unwrap_or_default())
+        }
+        Record::Retraction(retraction) => series(retraction.series),
+        Record::Image(image) => images(image.recipe),
+        Record::Manifest(manifest) => manifests(&manifest.layout.experiment),
+        Record::Submission(submission) => submissions(&submission.machine),
+        Record::Notice(notice) => notices(&notice.experiment),
+    }
+}

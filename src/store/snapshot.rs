@@ -1,0 +1,191 @@
+//! Reads the records of one source as they stand at one moment.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::Arc;
+
+use git2::{Oid, Tree};
+
+use super::{
+    Batch, Manifest, Notice, Provenance, Record, Source, Store, StoreError, Stored, Submission,
+};
+use super::{git, layout};
+use crate::execute::Image;
+use crate::id::Id;
+
+pub struct Snapshot<'s> {
+    store: &'s Store,
+    /// Files only ever get added, so the records are the union of these.
+    trees: Vec<Tree<'s>>,
+}
+
+/// All that is known about one series.
+#[derive(Debug, Default)]
+pub struct History {
+    /// Each attempt once, by run, and then with the one that would count first.
+    pub attempts: Vec<Stored>,
+    pub retracted: HashSet<Id>,
+}
+
+/// A stored manifest.
+#[derive(Clone, Debug)]
+pub struct Cited {
+    pub id: Id,
+    pub manifest: Manifest,
+    pub provenance: Arc<Provenance>,
+}
+
+impl Store {
+    /// Published records are those last fetched, and those that wait here to be pushed.
+    pub fn snapshot(&self, source: Source) -> Result<Snapshot<'_>, StoreError> {
+        let mut refs = vec![layout::records(source).to_owned()];
+        if source == Source::Published {
+            refs.insert(
+                0,
+                self.remote().map_or(layout::RESULTS_BRANCH.to_owned(), |remote| remote.tracking()),
+            );
+        }
+        let trees = refs.iter().filter_map(|name| git::tree(&self.repo, name).transpose());
+        Ok(Snapshot { store: self, trees: trees.collect::<Result<_, _>>()? })
+    }
+}
+
+impl Snapshot<'_> {
+    /// What lies directly in `folder`, by name.
+    fn list(&self, folder: &str) -> Result<BTreeMap<String, Oid>, StoreError> {
+        let mut found = BTreeMap::new();
+        for entry in self.trees.iter().filter_map(|tree| tree.get_path(folder.as_ref()).ok()) {
+            for inner in &self.store.repo.find_tree(entry.id())? {
+                found
+                    .entry(String::from_utf8_lossy(inner.name_bytes()).into_owned())
+                    .or_insert(inner.id());
+            }
+        }
+        Ok(found)
+    }
+
+    fn batch(&self, folder: &str, name: &str, blob: Oid) -> Result<Batch, StoreError> {
+        Batch::decode(&format!("{folder}/{name}"), self.store.repo.find_blob(blob)?.content())
+    }
+
+    /// The records in `folder`, oldest first.
+    fn records(
+        &self,
+        folder: &str,
+    ) -> Result<impl Iterator<Item = (Record, Arc<Provenance>)>, StoreError> {
+        let batches =
+            self.list(folder)?.into_iter().map(|(name, blob)| self.batch(folder, &name, blob));
+        let mut batches = batches.collect::<Result<Vec<_>, _>>()?;
+        batches.sort_by_key(|batch| batch.provenance.time);
+        Ok(batches.into_iter().flat_map(|Batch { records, provenance, .. }| {
+            records.into_iter().map(move |record| (record, provenance.clone()))
+        }))
+    }
+
+    pub fn history(&self, series: Id) -> Result<History, StoreError> {
+        let mut history = History::default();
+        for (record, provenance) in self.records(&layout::series(series))? {
+            match record {
+                Record::Attempt(attempt) => {
+                    history.attempts.push(Stored { id: attempt.id(), attempt, provenance })
+                }
+                Record::Retraction(retraction) => history.retracted.extend(retraction.attempts),
+                _ => {}
+            }
+        }
+        history.attempts.sort_by_key(|stored| {
+            (stored.attempt.run, std::cmp::Reverse(stored.attempt.round), stored.id)
+        });
+        history.attempts.dedup_by_key(|stored| stored.id);
+        Ok(history)
+    }
+
+    /// Every series that has records.
+    pub fn all_series(&self) -> Result<BTreeSet<Id>, StoreError> {
+        let mut all = BTreeSet::new();
+        for digits in self.list("runs")?.keys() {
+            all.extend(
+                self.list(&format!("runs/{digits}"))?
+                    .keys()
+                    .filter_map(|name| name.parse::<Id>().ok()),
+            );
+        }
+        Ok(all)
+    }
+
+    /// The image that `recipe` was first given, with the latest word on where to pull it.
+    pub fn image(&self, recipe: Id) -> Result<Option<Image>, StoreError> {
+        let folder = layout::images(recipe);
+        let Some(&first) = self.list(&folder)?.get(layout::FIRST_IMAGE) else { return Ok(None) };
+        let first = self.batch(&folder, layout::FIRST_IMAGE, first)?.records;
+        let all = first.into_iter().chain(self.records(&folder)?.map(|(record, _)| record));
+        let images = all.filter_map(|record| match record {
+            Record::Image(image) => Some(image),
+            _ => None,
+        });
+        Ok(images.reduce(|first, later| {
+            if later.digest == first.digest && later.reference.is_some() { later } else { first }
+        }))
+    }
+
+    /// The experiments that have a manifest, be they still in the lab or not.
+    pub fn cited_experiments(&self) -> Result<Vec<String>, StoreError> {
+        Ok(self.list("manifests")?.into_keys().collect())
+    }
+
+    /// The ids of an experiment's manifests. It reads none of them.
+    pub fn manifest_ids(&self, experiment: &str) -> Result<BTreeSet<Id>, StoreError> {
+        Ok(self
+            .list(&layout::manifests(experiment))?
+            .keys()
+            .filter_map(|name| name.get(..32)?.parse().ok())
+            .collect())
+    }
+
+    pub fn manifest(&self, experiment: &str, id: Id) -> Result<Option<Cited>, StoreError> {
+        let folder = layout::manifests(experiment);
+        let Some((name, blob)) =
+            self.list(&folder)?.into_iter().find(|(name, _)| name.starts_with(&id.to_string()))
+        else {
+            return Ok(None);
+        };
+        let Batch { provenance, mut records, .. } = self.batch(&folder, &name, blob)?;
+        match records.pop() {
+            Some(Record::Manifest(manifest))
+                if manifest.attempts.len() == manifest.layout.size() =>
+            {
+                Ok(Some(Cited { id, manifest: *manifest, provenance }))
+            }
+            _ => {
+                Err(StoreError::damaged(&format!("{folder}/{name}"))("it is not a whole manifest"))
+            }
+        }
+    }
+
+    /// An experiment's manifests, oldest first.
+    pub fn manifests(&self, experiment: &str) -> Result<Vec<Cited>, StoreError> {
+        let ids = self.manifest_ids(experiment)?.into_iter();
+        let mut all = ids
+            .filter_map(|id| self.manifest(experiment, id).transpose())
+            .collect::<Result<Vec<_>, _>>()?;
+        all.sort_by_key(|cited| cited.provenance.time);
+        Ok(all)
+    }
+
+    pub fn submissions(&self, machine: &str) -> Result<Vec<Submission>, StoreError> {
+        let folder = layout::submissions(machine);
+        let submissions = self.records(&folder)?.filter_map(|(record, _)| match record {
+            Record::Submission(submission) => Some(submission),
+            _ => None,
+        });
+        Ok(submissions.collect())
+    }
+
+    pub fn notices(&self, experiment: &str) -> Result<Vec<Notice>, StoreError> {
+        let folder = layout::notices(experiment);
+        let notices = self.records(&folder)?.filter_map(|(record, _)| match record {
+            Record::Notice(notice) => Some(notice),
+            _ => None,
+        });
+        Ok(notices.collect())
+    }
+}

@@ -1,0 +1,98 @@
+//! Fills an experiment's cells with the attempts that count.
+//!
+//! The rule: of a run's attempts that are not retracted, the one with the highest round counts.
+//! Where two writers made the same round, the one with the lowest id does.
+
+use std::sync::Arc;
+
+use super::{Attempt, Manifest, Provenance, Snapshot, StoreError};
+use crate::id::Id;
+use crate::schedule::{Cell, Layout};
+
+#[derive(Clone, Debug)]
+pub struct Stored {
+    /// [`Attempt::id`].
+    pub id: Id,
+    pub attempt: Attempt,
+    pub provenance: Arc<Provenance>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Slot {
+    pub cell: Cell,
+    /// Absent while the run is pending.
+    pub counted: Option<Stored>,
+    /// How often the run was executed, up to the attempt that counts.
+    pub executions: u32,
+    /// The round of the next execution.
+    pub next_round: u32,
+}
+
+#[derive(Clone, Debug)]
+pub struct Table {
+    pub layout: Layout,
+    /// In the order of [`Layout::cells`].
+    pub slots: Vec<Slot>,
+}
+
+impl Snapshot<'_> {
+    pub fn table(&self, layout: Layout) -> Result<Table, StoreError> {
+        self.fill(layout, None)
+    }
+
+    /// The table just as `manifest` recorded it, whatever was retried or retracted since.
+    pub fn table_at(&self, manifest: Manifest) -> Result<Table, StoreError> {
+        let table = self.fill(manifest.layout, Some(&manifest.attempts))?;
+        match table.is_complete() {
+            true => Ok(table),
+            false => Err(StoreError::damaged(&table.layout.experiment)(
+                "runs of its manifest are missing",
+            )),
+        }
+    }
+
+    fn fill(&self, layout: Layout, chosen: Option<&[Id]>) -> Result<Table, StoreError> {
+        let mut slots = Vec::with_capacity(layout.size());
+        for (planner, column) in layout.planners.iter().enumerate() {
+            let history = self.history(column.series.id())?;
+            for cell in layout.cells_of(planner) {
+                let later = &history.attempts
+                    [history.attempts.partition_point(|stored| stored.attempt.run < cell.run)..];
+                let of_run = || later.iter().take_while(|stored| stored.attempt.run == cell.run);
+                let counted = of_run().find(|stored| match chosen {
+                    Some(chosen) => stored.id == chosen[slots.len()],
+                    None => !history.retracted.contains(&stored.id),
+                });
+                let round = counted.map_or(u32::MAX, |stored| stored.attempt.round);
+                slots.push(Slot {
+                    cell,
+                    counted: counted.cloned(),
+                    executions: of_run().filter(|stored| stored.attempt.round <= round).count()
+                        as u32,
+                    next_round: of_run()
+                        .next()
+                        .map_or(0, |stored| stored.attempt.round.saturating_add(1)),
+                });
+            }
+        }
+        Ok(Table { layout, slots })
+    }
+}
+
+impl Table {
+    /// How many cells have an attempt that counts.
+    pub fn done(&self) -> usize {
+        self.slots.iter().filter(|slot| slot.counted.is_some()).count()
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.done() == self.slots.len()
+    }
+
+    /// What can be cited, once the table is complete.
+    pub fn manifest(&self) -> Option<Manifest> {
+        let attempts =
+            self.slots.iter().map(|slot| Some(slot.counted.as_ref()?.id)).collect::<Option<_>>()?;
+        Some(Manifest { layout: self.layout.clone(), attempts })
+    }
+}

@@ -1,0 +1,236 @@
+//! Adds records to the store: to the journal at once, and to git in batches.
+
+use std::collections::{HashMap, HashSet};
+use std::fs::File;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use git2::Oid;
+use jiff::Timestamp;
+
+use super::journal::{Entry, Journal};
+use super::{Batch, FORMAT, LogsAt, Manifest, Provenance, Record, Source, Store, StoreError};
+use super::{archive, batch, git, layout};
+use crate::id::Id;
+use crate::lab::InputFile;
+use crate::{note, text};
+
+/// Bytes of logs at which a batch is full. It bounds memory, and keeps files far below hosts' limits.
+const BATCH_BYTES: usize = 16 << 20;
+const BATCH_RECORDS: usize = 10_000;
+
+const README: &str = "# Results\n\nPlanalyze writes this branch, and only ever adds files to it. \
+                      Read it with `planalyze report`.\nLogs and plans lie on the refs under `refs/planalyze/logs/`.\n";
+
+/// Holds the lab's lock, so there is one at a time.
+pub struct Writer<'s> {
+    store: &'s Store,
+    source: Source,
+    id: Id,
+    provenance: Provenance,
+    journal: Journal,
+    waiting: Vec<Entry>,
+    waiting_bytes: usize,
+    _lock: File,
+}
+
+impl Store {
+    /// Waits for any other writer, then commits what a killed one left in the journal.
+    pub fn writer(&self, source: Source) -> Result<Writer<'_>, StoreError> {
+        let dir = self.dir();
+        let lock = std::fs::create_dir_all(&dir).and_then(|()| lock(&dir.join("lock")));
+        let lock = lock.map_err(StoreError::io(&dir))?;
+        self.remove_stale_locks();
+        let name = if source == Source::Trials { "trials.journal" } else { "published.journal" };
+        let (journal, left) = Journal::open(&dir.join(name))?;
+        let provenance = Provenance {
+            tool: env!("CARGO_PKG_VERSION").to_owned(),
+            lab_commit: self.lab_commit(),
+            time: Timestamp::now(),
+            ..Default::default()
+        };
+        let waiting = self.not_yet_stored(source, left)?;
+        let id = Id::random();
+        let mut writer = Writer {
+            store: self,
+            source,
+            id,
+            provenance,
+            journal,
+            waiting,
+            waiting_bytes: 0,
+            _lock: lock,
+        };
+        writer.commit()?;
+        Ok(writer)
+    }
+
+    /// Drops the attempts that were committed just before a crash.
+    fn not_yet_stored(
+        &self,
+        source: Source,
+        mut entries: Vec<Entry>,
+    ) -> Result<Vec<Entry>, StoreError> {
+        let snapshot = self.snapshot(source)?;
+        let series: HashSet<Id> = entries
+            .iter()
+            .filter_map(|entry| Some(entry.provenance.series.as_ref()?.id()))
+            .collect();
+        let mut stored = HashSet::new();
+        for series in series {
+            stored.extend(snapshot.history(series)?.attempts.iter().map(|stored| stored.id));
+        }
+        entries.retain(|entry| !matches!(&entry.record, Record::Attempt(attempt) if stored.contains(&attempt.id())));
+        Ok(entries)
+    }
+
+    /// Git locks a ref for an instant, so a lock that stays was left by a killed process.
+    fn remove_stale_locks(&self) {
+        let own = walkdir::WalkDir::new(self.repo.commondir().join(layout::OWN_REFS))
+            .into_iter()
+            .flatten();
+        let tracking =
+            self.remote().map(|remote| self.repo.commondir().join(remote.tracking() + ".lock"));
+        let is_lock = |path: &std::path::PathBuf| {
+            path.extension().is_some_and(|end| end == "lock") && path.exists()
+        };
+        for lock in own.map(|entry| entry.into_path()).chain(tracking).filter(is_lock) {
+            std::thread::sleep(Duration::from_millis(500));
+            let _ = std::fs::remove_file(lock);
+        }
+    }
+}
+
+fn lock(path: &Path) -> std::io::Result<File> {
+    let file = File::create(path)?;
+    if file.try_lock().is_err() {
+        note!("Waiting for another planalyze command in this lab to finish.");
+        file.lock()?;
+    }
+    Ok(file)
+}
+
+impl Writer<'_> {
+    pub fn source(&self) -> Source {
+        self.source
+    }
+
+    /// What every record of this writer starts from.
+    pub fn provenance(&self) -> &Provenance {
+        &self.provenance
+    }
+
+    /// From when this returns, a crash does not lose `entry`.
+    pub fn add(&mut self, entry: Entry) -> Result<(), StoreError> {
+        let written = self.journal.append(&entry);
+        self.waiting_bytes += entry.logs.len();
+        self.waiting.push(entry);
+        written?;
+        if self.waiting_bytes >= BATCH_BYTES || self.waiting.len() >= BATCH_RECORDS {
+            self.commit()?;
+        }
+        Ok(())
+    }
+
+    pub fn add_record(&mut self, record: Record) -> Result<(), StoreError> {
+        self.add(Entry::new(self.provenance.clone(), record))
+    }
+
+    /// Keeps the tasks' `files` with the manifest, so that it outlives any edit to the lab.
+    pub fn add_manifest<'f>(
+        &mut self,
+        manifest: Manifest,
+        files: impl IntoIterator<Item = &'f InputFile>,
+    ) -> Result<(), StoreError> {
+        let repo = &self.store.repo;
+        let distinct: HashMap<Id, &InputFile> =
+            files.into_iter().map(|file| (file.digest, file)).collect();
+        let blob =
+            |file: &InputFile| Ok((layout::task_file(file.digest), repo.blob(&file.read()?)?));
+        let blobs = distinct.into_values().map(blob).collect::<Result<Vec<_>, StoreError>>()?;
+        let message = format!("Keep the tasks of {}", manifest.layout.experiment);
+        git::append(repo, &layout::logs(self.source, self.id), blobs, &message)?;
+        let provenance =
+            Provenance { tasks: Some(self.id), time: Timestamp::now(), ..self.provenance.clone() };
+        self.add(Entry::new(provenance, Record::Manifest(Box::new(manifest))))
+    }
+
+    /// Commits all that waits, and says whether there was any. Logs go first, so that no record
+    /// ever points at nothing.
+    pub fn commit(&mut self) -> Result<bool, StoreError> {
+        let repo = &self.store.repo;
+        let mut groups: Vec<Vec<&Entry>> = Vec::new();
+        for entry in &self.waiting {
+            let is_attempt = |entry: &Entry| matches!(entry.record, Record::Attempt(_));
+            let fits = |group: &&mut Vec<&Entry>| {
+                is_attempt(entry) && group[0].provenance == entry.provenance
+            };
+            match groups.iter_mut().find(fits) {
+                Some(group) => group.push(entry),
+                None => groups.push(vec![entry]),
+            }
+        }
+        let (mut archives, mut batches) = (Vec::new(), Vec::new());
+        for group in &groups {
+            let mut provenance = group[0].provenance.clone();
+            if group.iter().any(|entry| !entry.logs.is_empty()) {
+                let bytes = archive::pack(group.iter().map(|entry| &entry.logs[..]));
+                let archive = Id::of(&bytes);
+                archives.push((layout::archive(archive), repo.blob(&bytes)?));
+                provenance.logs = Some(LogsAt { writer: self.id, archive });
+            }
+            let records = group.iter().map(|entry| entry.record.clone()).collect();
+            let (path, blob) = self.write_batch(Batch {
+                format: FORMAT,
+                provenance: Arc::new(provenance),
+                records,
+            })?;
+            if let Record::Image(image) = &group[0].record {
+                batches.push((
+                    format!("{}/{}", layout::images(image.recipe), layout::FIRST_IMAGE),
+                    blob,
+                ));
+            }
+            batches.push((path, blob));
+        }
+        let any = !batches.is_empty();
+        if any {
+            let message = summary(&self.waiting);
+            git::append(repo, &layout::logs(self.source, self.id), archives, &message)?;
+            batches.push(("README.md".to_owned(), repo.blob(README.as_bytes())?));
+            git::append(repo, layout::records(self.source), batches, &message)?;
+        }
+        (self.waiting, self.waiting_bytes) = (Vec::new(), 0);
+        self.journal.clear()?;
+        Ok(any)
+    }
+
+    fn write_batch(&self, batch: Batch) -> Result<(String, Oid), StoreError> {
+        let bytes = batch::compress(&batch.to_json());
+        let name = match &batch.records[0] {
+            Record::Manifest(manifest) => manifest.id(),
+            _ => Id::of(&bytes),
+        };
+        let folder = layout::folder(&batch.records[0], &batch.provenance);
+        Ok((format!("{folder}/{name}{}", layout::BATCH_END), self.store.repo.blob(&bytes)?))
+    }
+
+    /// Commits and, for published records, pushes all that waits in this clone.
+    pub fn save(&mut self) -> Result<(), StoreError> {
+        self.commit()?;
+        if self.source == Source::Trials {
+            return Ok(());
+        }
+        let remote = self.store.remote().ok_or(StoreError::NoRemote)?;
+        remote.push()?;
+        remote.clear_outbox()
+    }
+}
+
+fn summary(entries: &[Entry]) -> String {
+    match entries.iter().filter(|entry| matches!(entry.record, Record::Attempt(_))).count() {
+        0 => format!("Add {}", text::count(entries.len(), "record")),
+        runs => format!("Add {}", text::count(runs, "run")),
+    }
+}

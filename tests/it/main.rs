@@ -1,0 +1,4 @@
+//! Tests through the real binary. They are one program, because linking is slow.
+
+mod check;
+mod support;
