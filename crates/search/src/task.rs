@@ -159,6 +159,13 @@ pub struct Operator {
     pub cost: u64,
 }
 
+impl Operator {
+    /// The effects of all outcomes.
+    pub fn effects(&self) -> impl Iterator<Item = &Effect> {
+        self.outcomes.iter().flat_map(|outcome| &outcome.effects)
+    }
+}
+
 /// The words of the lifted task.
 #[derive(Clone, Debug, Default)]
 pub struct Names {

@@ -31,7 +31,7 @@ fn fold_constants(task: &mut Task) {
         if !may_hold(&operator.precondition, &reached) {
             continue;
         }
-        for effect in operator.outcomes.iter().flat_map(|o| &o.effects) {
+        for effect in operator.effects() {
             if may_hold(&effect.condition, &reached) {
                 for literal in effect.literals.iter().filter(|l| !l.holds(&initial)) {
                     changes[literal.fact() as usize] = true;
@@ -57,7 +57,7 @@ fn may_hold(condition: &Condition, reached: &[bool]) -> bool {
 fn keep_relevant(task: &mut Task) {
     let mut writers: Vec<Vec<(&Operator, &Effect)>> = vec![Vec::new(); task.facts.len()];
     for operator in &task.operators {
-        for effect in operator.outcomes.iter().flat_map(|o| &o.effects) {
+        for effect in operator.effects() {
             for literal in &effect.literals {
                 writers[literal.fact() as usize].push((operator, effect));
             }

@@ -91,7 +91,7 @@ impl Relaxation {
         let mut rules = Vec::new();
         for (operator, owner) in task.operators.iter().zip(0..) {
             let precondition = builder.conjuncts(&operator.precondition);
-            for effect in operator.outcomes.iter().flat_map(|o| &o.effects) {
+            for effect in operator.effects() {
                 let mut needs = builder.conjuncts(&effect.condition);
                 needs.extend(&precondition);
                 rules.push((owner, needs, &effect.literals));
