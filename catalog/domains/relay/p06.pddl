@@ -1,0 +1,42 @@
+; 24 messages, 6 by 6 stations. A strong-cyclic policy exists, but no strong one.
+(define (problem relay-06)
+  (:domain relay)
+  (:objects
+    a1 a2 a3 a4 a5 a6 b1 b2 b3 b4 b5 b6 c1 c2 c3 c4 c5 c6 d1 d2 d3 d4 d5 d6 e1 e2 e3 e4 e5 e6 f1
+    f2 f3 f4 f5 f6 - station
+    m1 m2 m3 m4 m5 m6 m7 m8 m9 m10 m11 m12 m13 m14 m15 m16 m17 m18 m19 m20 m21 m22 m23 m24
+    - message)
+  (:init
+    (cable a1 b1) (cable b1 a1) (cable a1 a2) (cable a2 a1) (cable a2 b2) (cable b2 a2)
+    (cable a2 a3) (cable a3 a2) (cable a3 b3) (cable b3 a3) (cable a4 b4) (cable b4 a4)
+    (cable a4 a5) (cable a5 a4) (cable a5 b5) (cable b5 a5) (cable a5 a6) (cable a6 a5)
+    (cable a6 b6) (cable b6 a6) (cable b1 c1) (cable c1 b1) (cable b1 b2) (cable b2 b1)
+    (cable b2 c2) (cable c2 b2) (cable b2 b3) (cable b3 b2) (cable b3 c3) (cable c3 b3)
+    (cable b4 c4) (cable c4 b4) (cable b4 b5) (cable b5 b4) (cable b5 c5) (cable c5 b5)
+    (cable b5 b6) (cable b6 b5) (cable b6 c6) (cable c6 b6) (cable c1 d1) (cable d1 c1)
+    (cable c1 c2) (cable c2 c1) (cable c2 d2) (cable d2 c2) (cable c2 c3) (cable c3 c2)
+    (cable c3 d3) (cable d3 c3) (cable c4 d4) (cable d4 c4) (cable c4 c5) (cable c5 c4)
+    (cable c5 d5) (cable d5 c5) (cable c5 c6) (cable c6 c5) (cable c6 d6) (cable d6 c6)
+    (cable d1 e1) (cable e1 d1) (cable d1 d2) (cable d2 d1) (cable d2 e2) (cable e2 d2)
+    (cable d2 d3) (cable d3 d2) (cable d3 e3) (cable e3 d3) (cable d4 e4) (cable e4 d4)
+    (cable d4 d5) (cable d5 d4) (cable d5 e5) (cable e5 d5) (cable d5 d6) (cable d6 d5)
+    (cable d6 e6) (cable e6 d6) (cable e1 f1) (cable f1 e1) (cable e1 e2) (cable e2 e1)
+    (cable e2 f2) (cable f2 e2) (cable e2 e3) (cable e3 e2) (cable e3 f3) (cable f3 e3)
+    (cable e4 f4) (cable f4 e4) (cable e4 e5) (cable e5 e4) (cable e5 f5) (cable f5 e5)
+    (cable e5 e6) (cable e6 e5) (cable e6 f6) (cable f6 e6) (cable f1 f2) (cable f2 f1)
+    (cable f2 f3) (cable f3 f2) (cable f4 f5) (cable f5 f4) (cable f5 f6) (cable f6 f5)
+    (radio a3 a4) (radio a4 a3) (radio b3 b4) (radio b4 b3) (radio c3 c4) (radio c4 c3)
+    (radio d3 d4) (radio d4 d3) (radio e3 e4) (radio e4 e3) (radio f3 f4) (radio f4 f3)
+    (stored m1 a6) (stored m2 f2) (stored m3 c5) (stored m4 a3) (stored m5 a1) (stored m6 a5)
+    (stored m7 d4) (stored m8 d1) (stored m9 c4) (stored m10 e1) (stored m11 d6) (stored m12 b6)
+    (stored m13 b5) (stored m14 f5) (stored m15 b3) (stored m16 e4) (stored m17 b1)
+    (stored m18 c2) (stored m19 c6) (stored m20 a4) (stored m21 d2) (stored m22 b4)
+    (stored m23 e6) (stored m24 e3)
+    (idle a2) (idle b2) (idle c1) (idle c3) (idle d3) (idle d5) (idle e2) (idle e5) (idle f1)
+    (idle f3) (idle f4) (idle f6))
+  (:goal (and
+    (stored m1 a1) (stored m2 f5) (stored m3 c2) (stored m4 a4) (stored m5 a6) (stored m6 a2)
+    (stored m7 d3) (stored m8 d6) (stored m9 c3) (stored m10 e6) (stored m11 d1) (stored m12 b1)
+    (stored m13 b2) (stored m14 f2) (stored m15 b4) (stored m16 e3) (stored m17 b6)
+    (stored m18 c5) (stored m19 c1) (stored m20 a3) (stored m21 d5) (stored m22 b3)
+    (stored m23 e1) (stored m24 e4))))
