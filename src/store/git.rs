@@ -52,14 +52,15 @@ pub fn extend(
     repo.commit(None, &author, &author, message, &tree, parent.as_slice()).map(Some)
 }
 
-/// Adds `files` to the local ref `name`.
+/// Points the local ref `name` at a commit that adds `files` to `parent`.
 pub fn append(
     repo: &Repository,
     name: &str,
+    parent: Option<Commit<'_>>,
     files: impl IntoIterator<Item = (String, Oid)>,
     message: &str,
 ) -> Result<(), Error> {
-    if let Some(commit) = extend(repo, tip(repo, name)?.as_ref(), files, message)? {
+    if let Some(commit) = extend(repo, parent.as_ref(), files, message)? {
         repo.reference(name, commit, true, message)?;
     }
     Ok(())

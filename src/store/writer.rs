@@ -150,7 +150,7 @@ impl Writer<'_> {
             |file: &InputFile| Ok((layout::task_file(file.digest), repo.blob(&file.read()?)?));
         let blobs = distinct.into_values().map(blob).collect::<Result<Vec<_>, StoreError>>()?;
         let message = format!("Keep the tasks of {}", manifest.layout.experiment);
-        git::append(repo, &layout::logs(self.source, self.id), blobs, &message)?;
+        self.append_logs(blobs, &message)?;
         let provenance =
             Provenance { tasks: Some(self.id), time: Timestamp::now(), ..self.provenance.clone() };
         self.add(Entry::new(provenance, Record::Manifest(Box::new(manifest))))
@@ -197,13 +197,21 @@ impl Writer<'_> {
         let any = !batches.is_empty();
         if any {
             let message = summary(&self.waiting);
-            git::append(repo, &layout::logs(self.source, self.id), archives, &message)?;
+            self.append_logs(archives, &message)?;
             batches.push(("README.md".to_owned(), repo.blob(README.as_bytes())?));
-            git::append(repo, layout::records(self.source), batches, &message)?;
+            let name = layout::records(self.source);
+            git::append(repo, name, git::tip(repo, name)?, batches, &message)?;
         }
         (self.waiting, self.waiting_bytes) = (Vec::new(), 0);
         self.journal.clear()?;
         Ok(any)
+    }
+
+    /// Adds to this writer's own ref, which carries on from what it has pushed.
+    fn append_logs(&self, files: Vec<(String, Oid)>, message: &str) -> Result<(), StoreError> {
+        let (repo, name) = (&self.store.repo, layout::logs(self.source, self.id));
+        let parent = git::tip(repo, &name)?.or(git::tip(repo, &layout::published_logs(self.id))?);
+        Ok(git::append(repo, &name, parent, files, message)?)
     }
 
     fn write_batch(&self, batch: Batch) -> Result<(String, Oid), StoreError> {

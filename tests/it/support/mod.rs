@@ -240,3 +240,70 @@ impl Lab {
         json.as_array().unwrap().clone()
     }
 }
+
+/// A shell script that solves a [`problem`], prints its steps, and notes each execution in `$TALLY`.
+const WALKER: &str = r#"steps=$(sed -n 's/.*problem walk\([0-9]*\).*/\1/p' problem.pddl)
+echo "$steps $*" >> "$TALLY"
+echo "Steps: $steps, twice: $((2 * steps))"
+i=0
+while [ $i -lt $steps ]; do echo "(step p$i p$((i + 1)))"; i=$((i + 1)); done > sas_plan
+"#;
+
+impl Lab {
+    /// A host planner that runs the shell line `first`, then solves its task. `more` is further TOML.
+    pub fn walker(&self, name: &str, first: &str, more: &str) {
+        let tally = self.temp.path().join("tally");
+        self.script_planner(
+            name,
+            &format!("{first}\n{WALKER}"),
+            &format!("env = {{ TALLY = {tally:?} }}\n{more}"),
+        );
+    }
+
+    /// The executions of this lab's walkers since the last call, sorted: the steps and arguments.
+    pub fn executions(&self) -> Vec<String> {
+        let tally = self.temp.path().join("tally");
+        let text = std::fs::read_to_string(&tally).unwrap_or_default();
+        std::fs::write(&tally, "").unwrap();
+        let mut lines: Vec<String> = text.lines().map(|line| line.trim().to_owned()).collect();
+        lines.sort();
+        lines
+    }
+
+    /// `planalyze run --allow-host` with `args`, which must succeed.
+    #[track_caller]
+    pub fn run(&self, args: &[&str]) -> Output {
+        self.planalyze(&[&["run", "--allow-host"], args].concat()).exits(0)
+    }
+}
+
+/// One field of each of `rows`.
+pub fn column(rows: &[Value], pointer: &str) -> Vec<Value> {
+    rows.iter().map(|row| row.pointer(pointer).cloned().unwrap_or_default()).collect()
+}
+
+/// Waits up to a minute for `condition`.
+#[track_caller]
+pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
+    let started = std::time::Instant::now();
+    while !condition() {
+        assert!(started.elapsed().as_secs() < 60, "gave up waiting until {what}");
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+}
+
+/// Every attempt on a results ref, read with nothing but git, zstd and JSON.
+pub fn stored_attempts(repository: &Path, name: &str) -> Vec<Value> {
+    let batches = git(repository, &["ls-tree", "-r", "--object-only", name, "runs/"]);
+    let attempts = batches.lines().flat_map(|blob| {
+        let bytes = command("git")
+            .current_dir(repository)
+            .args(["cat-file", "blob", blob])
+            .output()
+            .unwrap()
+            .stdout;
+        let batch: Value = serde_json::from_slice(&zstd::decode_all(&bytes[..]).unwrap()).unwrap();
+        column(batch["records"].as_array().unwrap(), "/attempt")
+    });
+    attempts.filter(Value::is_object).collect()
+}

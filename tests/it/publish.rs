@@ -1,0 +1,173 @@
+//! `run --publish`, against bare repositories and a real git server.
+
+use std::net::TcpListener;
+use std::path::Path;
+use std::process::{Child, Stdio};
+
+use crate::support::{Lab, Output, column, command, git, problem, stored_attempts, wait_until};
+
+const PUBLISH: [&str; 3] = ["run", "--publish", "--allow-host"];
+
+fn lab(tasks: usize) -> Lab {
+    let lab = Lab::with_tasks(tasks);
+    lab.walker("walker", "", "");
+    lab.experiment("first", &["walker"], "");
+    lab
+}
+
+/// `git daemon` on loopback. Unlike a folder, it runs hooks and speaks git's protocol.
+struct Server {
+    daemon: Child,
+    url: String,
+}
+
+impl Server {
+    fn of(remote: &Path) -> Server {
+        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let mut daemon = command(Path::new(&git(remote, &["--exec-path"])).join("git-daemon"));
+        daemon.args(["--listen=127.0.0.1", "--export-all", "--enable=receive-pack", "--reuseaddr"]);
+        let daemon =
+            daemon.arg(format!("--port={port}")).arg(remote).stderr(Stdio::null()).spawn().unwrap();
+        wait_until("git daemon listens", || {
+            std::net::TcpStream::connect(("127.0.0.1", port)).is_ok()
+        });
+        Server { daemon, url: format!("git://127.0.0.1:{port}{}", remote.display()) }
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        let _ = (self.daemon.kill(), self.daemon.wait());
+    }
+}
+
+#[test]
+fn a_fresh_clone_has_the_results_and_fetches_logs_on_demand() {
+    let lab = lab(2);
+    let remote = lab.push();
+    lab.planalyze(&PUBLISH).exits(0).says("published");
+    assert_eq!(git(&remote, &["rev-parse", "main"]), lab.git(&["rev-parse", "HEAD"]));
+    assert_eq!(lab.executions().len(), 2);
+
+    let clone = Lab::clone_of(&remote);
+    clone.planalyze(&["status"]).exits(0).says("done");
+    assert_eq!(clone.git(&["for-each-ref", "refs/planalyze"]), "");
+    let runs = clone.runs("first");
+    assert_eq!(runs, lab.runs("first"));
+    assert_eq!(column(&runs, "/source"), ["published", "published"]);
+    let commit = lab.git(&["rev-parse", "HEAD"]);
+    clone
+        .planalyze(&["log", runs[1]["id"].as_str().unwrap()])
+        .exits(0)
+        .says("Steps: 2")
+        .says(&commit);
+
+    let before = git(&remote, &["for-each-ref"]);
+    clone.planalyze(&PUBLISH).exits(0).says("Nothing to run");
+    clone.run(&[]).says("Nothing to run");
+    assert_eq!(git(&remote, &["for-each-ref"]), before);
+    assert_eq!(lab.executions().len(), 0);
+}
+
+#[test]
+fn trials_and_published_runs_never_stand_in_for_each_other() {
+    let lab = lab(2);
+    let remote = lab.push();
+    lab.run(&[]);
+    assert_eq!(git(&remote, &["for-each-ref", "--format=%(refname)"]), "refs/heads/main");
+    lab.planalyze(&["status", "--published"]).says("pending");
+    lab.planalyze(&PUBLISH).exits(0);
+    assert_eq!(lab.executions(), ["1", "1", "2", "2"]);
+    assert_eq!(stored_attempts(&remote, "results").len(), 2);
+    assert_eq!(lab.runs("first")[0]["source"], "published");
+
+    lab.write("catalog/domains/walk/p3.pddl", problem(3));
+    assert_eq!(lab.runs("first")[0]["source"], "trials");
+}
+
+#[test]
+fn only_what_was_merged_is_published() {
+    let lab = lab(1);
+    lab.commit();
+    lab.planalyze(&PUBLISH).exits(2).says("no remote");
+    let remote = lab.push();
+    lab.write("experiments/new.toml", lab.read("experiments/first.toml"));
+    lab.planalyze(&PUBLISH).exits(2).says("experiments/new.toml is not as committed");
+    lab.write(".git/info/exclude", "new.toml");
+    lab.planalyze(&PUBLISH).exits(2).says("experiments/new.toml is not as committed");
+    lab.write(".git/info/exclude", "");
+    lab.commit();
+    lab.git(&["push", "--quiet", "origin", "main:proposal"]);
+    lab.planalyze(&PUBLISH).exits(2).says("not on origin/main");
+    assert_eq!(lab.executions().len(), 0);
+    assert_eq!(git(&remote, &["branch", "--list", "results"]), "");
+}
+
+#[test]
+fn a_shallow_checkout_publishes_though_a_merge_overtook_it() {
+    let lab = lab(1);
+    lab.commit();
+    let remote = lab.push();
+    let server = Server::of(&remote);
+    let job = Lab::empty();
+    std::fs::remove_dir_all(&job.root).unwrap();
+    git(job.temp.path(), &["clone", "--quiet", "--depth=1", &server.url, "lab"]);
+    lab.push();
+    job.planalyze(&PUBLISH).exits(0).says("Executed 1 run");
+    assert_eq!(stored_attempts(&remote, "results").len(), 1);
+}
+
+#[test]
+fn a_rejected_push_loses_nothing() {
+    let lab = lab(2);
+    let remote = lab.push();
+    let server = Server::of(&remote);
+    lab.git(&["remote", "set-url", "origin", &server.url]);
+    let hook = remote.join("hooks/update");
+    std::fs::write(&hook, "#!/bin/sh\n[ \"$1\" != refs/heads/results ]").unwrap();
+    std::fs::set_permissions(&hook, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    lab.planalyze(&PUBLISH).exits(2).says("hook declined").says("safe in this clone");
+    assert_eq!(lab.executions().len(), 2);
+
+    std::fs::remove_file(hook).unwrap();
+    lab.planalyze(&PUBLISH).exits(0);
+    assert_eq!(lab.executions().len(), 0);
+    assert_eq!(column(&Lab::clone_of(&server.url).runs("first"), "/outcome"), ["solved", "solved"]);
+}
+
+fn eight_shards_lose_nothing(lab: &Lab, remote: &Path, url: &str) {
+    let clones: Vec<Lab> = (0..8).map(|_| Lab::clone_of(url)).collect();
+    std::thread::scope(|scope| {
+        for (index, clone) in clones.iter().enumerate() {
+            scope.spawn(move || {
+                // Six start together; two start late, when others have published.
+                std::thread::sleep(std::time::Duration::from_millis(
+                    700 * index.saturating_sub(5) as u64,
+                ));
+                Output::of(clone.command(&PUBLISH).args(["--shard", &format!("{}/8", index + 1)]))
+                    .exits(0);
+            });
+        }
+    });
+    let mut executions = lab.executions();
+    assert_eq!(executions.len(), 40);
+    executions.dedup();
+    assert_eq!((executions.len(), stored_attempts(remote, "results").len()), (40, 40));
+    assert_eq!(column(&Lab::clone_of(url).runs("first"), "/outcome"), ["solved"; 40]);
+    assert_eq!(git(remote, &["ls-tree", "results:manifests/first"]).lines().count(), 1);
+    git(remote, &["fsck", "--strict"]);
+}
+
+#[test]
+fn eight_publishers_share_a_folder() {
+    let lab = lab(40);
+    let remote = lab.push();
+    eight_shards_lose_nothing(&lab, &remote, remote.to_str().unwrap());
+}
+
+#[test]
+fn eight_publishers_share_a_server() {
+    let lab = lab(40);
+    let remote = lab.push();
+    eight_shards_lose_nothing(&lab, &remote, &Server::of(&remote).url);
+}
