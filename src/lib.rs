@@ -10,6 +10,7 @@ pub mod execute;
 pub mod export;
 pub mod fault;
 pub mod id;
+pub mod import;
 pub mod judge;
 pub mod lab;
 pub mod runner;

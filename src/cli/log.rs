@@ -23,12 +23,14 @@ pub fn run(context: &Context, args: Args) -> Result {
     let (lab, store) = context.open(Scope::Experiments(&[]))?;
     let results = Reader::new(&lab, &store)?.find_run(&args.run, args.which.source())?;
     for run in &results.runs {
-        emit(&describe(&results, run, &store.logs(&run.attempt, &run.provenance)?)?)?;
+        let logs = store.logs(&run.attempt, &run.provenance)?;
+        emit(&printable(&(facts(&results, run)? + &files(run, &logs)?)))?;
     }
     Ok(Exit::Success)
 }
 
-pub(super) fn describe(results: &Results, run: &Run, logs: &Logs) -> Result<String> {
+/// What ran, how it ended and what was measured.
+pub(super) fn facts(results: &Results, run: &Run) -> Result<String> {
     let (column, row) =
         (&results.layout.planners[run.cell.planner], &results.layout.tasks[run.cell.task]);
     let (measured, judged) = (&run.attempt.measurement, &run.judgement);
@@ -96,7 +98,12 @@ pub(super) fn describe(results: &Results, run: &Run, logs: &Logs) -> Result<Stri
             .iter()
             .try_for_each(|(figure, method)| line("method", format!("{figure}: {method}")))?;
     }
+    Ok(out)
+}
 
+/// What it printed and wrote.
+pub(super) fn files(run: &Run, logs: &Logs) -> Result<String> {
+    let mut out = String::new();
     let streams = [("stdout", &logs.stdout), ("stderr", &logs.stderr)];
     for (name, text) in
         streams.into_iter().chain(logs.outputs.iter().map(|(name, text)| (name.as_str(), text)))
@@ -119,7 +126,7 @@ pub(super) fn describe(results: &Results, run: &Run, logs: &Logs) -> Result<Stri
             String::from_utf8_lossy(content).trim_end()
         )?;
     }
-    Ok(printable(&out).into_owned())
+    Ok(out)
 }
 
 fn section(out: &mut String, name: &str, text: &Captured) -> std::fmt::Result {

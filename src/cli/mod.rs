@@ -2,6 +2,7 @@
 
 mod check;
 mod context;
+mod import;
 mod list;
 mod log;
 mod output;
@@ -10,6 +11,7 @@ mod retract;
 mod run;
 mod runs;
 mod status;
+mod try_planner;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -30,8 +32,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Import(import::Args),
     List(list::Args),
     Check(check::Args),
+    Try(try_planner::Args),
     Run(run::Args),
     Status(status::Args),
     Runs(runs::Args),
@@ -57,6 +61,8 @@ pub fn main() -> ExitCode {
     let Cli { dir, command } = Cli::parse();
     let context = &Context { dir };
     let ended = match command {
+        Command::Import(args) => import::run(context, args),
+        Command::Try(args) => try_planner::run(context, args),
         Command::List(args) => list::run(context, args),
         Command::Check(args) => check::run(context, args),
         Command::Run(args) => run::run(context, args),

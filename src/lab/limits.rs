@@ -29,6 +29,11 @@ impl Limits {
         Duration::from_millis(self.wall_ms)
     }
 
+    /// With another CPU time limit, and the wall time that it brings.
+    pub fn with_time(self, time_ms: u64) -> Limits {
+        Limits { time_ms, wall_ms: Limits::wall_for(time_ms), ..self }
+    }
+
     /// The wall time that a CPU time limit brings with it.
     pub(super) fn wall_for(time_ms: u64) -> u64 {
         time_ms + time_ms / 2 + 5_000

@@ -10,7 +10,7 @@ mod launch;
 mod limits;
 mod load;
 mod model;
-mod pairing;
+pub mod pairing;
 mod patterns;
 mod pddl;
 mod planner;
@@ -22,7 +22,7 @@ mod select;
 mod task;
 
 pub use domain::{DOMAIN_FILE, PROBLEM_FILE};
-pub use files::is_litter;
+pub use files::{Content, is_litter, stem};
 pub use input::{Form, InputError, InputFile};
 pub use limits::Limits;
 pub use load::{Kind, LAB_FILE, LabError, Scope, is_entry_name};

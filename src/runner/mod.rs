@@ -3,6 +3,7 @@
 mod agenda;
 mod first_runs;
 mod recorder;
+mod try_once;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::ControlFlow;
@@ -11,6 +12,7 @@ use std::time::Instant;
 pub use agenda::{Agenda, Work};
 use first_runs::FirstRuns;
 use recorder::Recorder;
+pub use try_once::{Tried, TryError, smallest_task, try_once};
 
 use crate::execute::local::{self, End, Event};
 use crate::execute::{Image, Job};

@@ -109,6 +109,21 @@ pub fn run_id(series: Id, task: Id, repeat: u32) -> Id {
     IdBuilder::new("run").id(series).id(task).number(repeat.into()).finish()
 }
 
+impl Column {
+    pub fn of(entrant: &Entrant, limits: Limits, machine: &str, epoch: u32) -> Column {
+        Column {
+            name: entrant.name.clone(),
+            description: entrant.description.clone(),
+            planner: entrant.planner.clone(),
+            version: entrant.version.clone(),
+            config: entrant.config.clone(),
+            optimal: entrant.optimal,
+            series: Series::of(entrant, limits, machine, epoch),
+            rules: entrant.rules.clone(),
+        }
+    }
+}
+
 impl Row {
     pub fn of(task: &Task) -> Row {
         let check = match &task.kind {
@@ -131,16 +146,7 @@ impl Row {
 impl Layout {
     pub fn of(experiment: &Experiment) -> Layout {
         let machine = &experiment.machine.name;
-        let column = |entrant: &Entrant| Column {
-            name: entrant.name.clone(),
-            description: entrant.description.clone(),
-            planner: entrant.planner.clone(),
-            version: entrant.version.clone(),
-            config: entrant.config.clone(),
-            optimal: entrant.optimal,
-            series: Series::of(entrant, experiment.limits, machine, experiment.epoch),
-            rules: entrant.rules.clone(),
-        };
+        let column = |entrant| Column::of(entrant, experiment.limits, machine, experiment.epoch);
         Layout {
             experiment: experiment.name.clone(),
             description: experiment.description.clone(),

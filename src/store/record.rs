@@ -45,6 +45,13 @@ pub struct Provenance {
     pub tasks: Option<Id>,
 }
 
+impl Provenance {
+    pub fn now(lab_commit: Option<String>) -> Provenance {
+        let tool = env!("CARGO_PKG_VERSION").to_owned();
+        Provenance { tool, lab_commit, time: Timestamp::now(), ..Default::default() }
+    }
+}
+
 /// An archive of logs and plans.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct LogsAt {

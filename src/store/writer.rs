@@ -44,12 +44,7 @@ impl Store {
         self.remove_stale_locks();
         let name = if source == Source::Trials { "trials.journal" } else { "published.journal" };
         let (journal, left) = Journal::open(&dir.join(name))?;
-        let provenance = Provenance {
-            tool: env!("CARGO_PKG_VERSION").to_owned(),
-            lab_commit: self.lab_commit(),
-            time: Timestamp::now(),
-            ..Default::default()
-        };
+        let provenance = Provenance::now(self.lab_commit());
         let waiting = self.not_yet_stored(source, left)?;
         let id = Id::random();
         let mut writer = Writer {

@@ -1,0 +1,12 @@
+(define (problem towers-02)
+  (:domain towers)
+  (:objects
+    left middle right - base d1 d2 d3 d4 - disc)
+  (:init
+    (rests d1 d2) (rests d2 d3) (rests d3 d4) (rests d4 left) (free d1) (free middle)
+    (free right) (carries d2 d1) (carries d3 d1) (carries d4 d1) (carries left d1)
+    (carries middle d1) (carries right d1) (carries d3 d2) (carries d4 d2) (carries left d2)
+    (carries middle d2) (carries right d2) (carries d4 d3) (carries left d3) (carries middle d3)
+    (carries right d3) (carries left d4) (carries middle d4) (carries right d4))
+  (:goal (and
+    (rests d1 d2) (rests d2 d3) (rests d3 d4) (rests d4 right))))

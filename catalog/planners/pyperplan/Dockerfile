@@ -1,0 +1,4 @@
+ARG BASE=python:3.11-slim-bookworm
+FROM ${BASE}
+ARG VERSION
+RUN python3 -m pip install --no-cache-dir --no-deps "pyperplan==${VERSION}"

@@ -1,0 +1,129 @@
+use super::output::{emit, table};
+use super::progress::Display;
+use super::{Context, Exit, Result, log};
+use crate::fault::suggest;
+use crate::judge::Value;
+use crate::lab::{Entrant, Lab, Outcome, Scope, Time};
+use crate::runner::{Tried, smallest_task, try_once};
+use crate::text::printable;
+
+/// Run one planner on one task, and show what each pattern matched; nothing is stored
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  planalyze try baseline:greedy courier")]
+pub struct Args {
+    /// `planner@version:config`; by default its last version and first config
+    planner: String,
+    /// `domain/problem`, or a domain; by default the smallest task that suits the planner
+    task: Option<String>,
+    /// The CPU time limit
+    #[arg(long, value_name = "TIME", default_value = "30s")]
+    time: Time,
+    /// Let a planner with `host = true` run on this computer, with no container
+    #[arg(long)]
+    allow_host: bool,
+}
+
+pub fn run(context: &Context, args: Args) -> Result {
+    let lab = context.lab(Scope::Catalog)?;
+    let entrant = find_entrant(&lab, &args.planner)?;
+    if entrant.program.is_host() && !args.allow_host {
+        return Err(format!(
+            "{} would run with no container; if you trust it, pass --allow-host",
+            entrant.name
+        )
+        .into());
+    }
+    let tasks = || lab.domains.values().flat_map(|domain| &domain.tasks);
+    let wanted = args.task.as_deref().map(|name| name.trim_end_matches(".pddl"));
+    let task = tasks()
+        .find(|task| wanted == Some(&task.name()))
+        .or_else(|| smallest_task(&lab, wanted, entrant));
+    let task = task.ok_or_else(|| {
+        let name = wanted.unwrap_or_default();
+        format!(
+            "there is no task `{name}`\n  fix: {}",
+            suggest(name, tasks().map(|task| task.name()))
+        )
+    })?;
+
+    let tried =
+        try_once(entrant, task, lab.limits.with_time(args.time.millis), &mut Display::new())?;
+    let run = &tried.results.runs[0];
+    let parts = [
+        log::files(run, &tried.logs)?,
+        patterns(entrant, &tried),
+        log::facts(&tried.results, run)?,
+    ];
+    emit(&printable(
+        &parts
+            .iter()
+            .filter(|part| !part.is_empty())
+            .map(|part| part.trim_start())
+            .collect::<Vec<_>>()
+            .join("\n"),
+    ))?;
+    let is_faulty = matches!(run.judgement.outcome, Outcome::Error | Outcome::Invalid);
+    Ok(if is_faulty { Exit::Wrong } else { Exit::Success })
+}
+
+fn find_entrant<'l>(lab: &'l Lab, wanted: &str) -> Result<&'l Entrant> {
+    let (rest, config) =
+        wanted.split_once(':').map_or((wanted, None), |(rest, config)| (rest, Some(config)));
+    let (planner, version) =
+        rest.split_once('@').map_or((rest, None), |(name, version)| (name, Some(version)));
+    // Newest version first, and within it the configs before the bare version.
+    let versions = || lab.planners.values().flat_map(|planner| planner.versions.iter().rev());
+    let entrants = || {
+        versions()
+            .flat_map(|version| version.entrants.iter().skip(1).chain(version.entrants.first()))
+    };
+    let fits = |entrant: &&Entrant| {
+        entrant.planner == planner
+            && version.is_none_or(|version| entrant.version == version)
+            && (config.is_none() || entrant.config.as_deref() == config)
+    };
+    let unknown = || {
+        format!(
+            "there is no planner `{wanted}`\n  fix: {}",
+            suggest(wanted, entrants().map(|entrant| &entrant.name))
+        )
+    };
+    Ok(entrants().find(fits).ok_or_else(unknown)?)
+}
+
+fn patterns(entrant: &Entrant, tried: &Tried) -> String {
+    let metrics = entrant.rules.metrics.iter().zip(&tried.reading.metrics).map(|(rule, value)| {
+        let regex = crate::lab::compile_pattern(&rule.pattern).ok();
+        let first = tried
+            .logs
+            .texts()
+            .flat_map(|text| [&text.head, &text.tail])
+            .find_map(|text| regex.as_ref()?.find(text));
+        let result = match (value, first) {
+            (Some(Value::Number(number)), _) => number.to_string(),
+            (Some(Value::Text(text)), _) => text.to_string(),
+            (None, Some(found)) => {
+                format!("no number in {:.60}", String::from_utf8_lossy(found.as_bytes()))
+            }
+            (None, None) => "no match".to_owned(),
+        };
+        [rule.name.clone(), rule.pattern.clone(), result]
+    });
+    let outcomes = entrant.rules.outcomes.iter().enumerate().map(|(index, rule)| {
+        let lists = [("exit", &rule.exit), ("signal", &rule.signal)]
+            .into_iter()
+            .filter(|(_, list)| !list.is_empty());
+        let conditions: Vec<String> = lists
+            .map(|(key, list)| format!("{key} {list:?}"))
+            .chain(rule.pattern.clone())
+            .collect();
+        let result = match tried.reading.rule {
+            Some(first) if first == index => "holds",
+            Some(first) if first < index => "not reached",
+            _ => "does not hold",
+        };
+        [format!("outcome {}", rule.is), conditions.join(" and "), result.to_owned()]
+    });
+    let rows: Vec<_> = metrics.chain(outcomes).collect();
+    if rows.is_empty() { String::new() } else { table(["rule", "pattern", "result"], rows) }
+}

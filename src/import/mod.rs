@@ -1,0 +1,80 @@
+//! Turns a benchmark collection into catalog entries. It copies bytes as they are, and never
+//! changes a file that is in the lab.
+
+mod place;
+mod scan;
+
+use std::path::{Path, PathBuf};
+
+use crate::fault::Fault;
+
+#[derive(Debug, Default)]
+pub struct Imported {
+    pub domains: Vec<Placed>,
+    /// The files that were left out, and why.
+    pub skipped: Vec<Fault>,
+}
+
+#[derive(Debug)]
+pub struct Placed {
+    pub name: String,
+    /// Tasks that were copied.
+    pub added: usize,
+    /// Tasks that the lab had already.
+    pub present: usize,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ImportError {
+    #[error("cannot use {}: {source}", path.display())]
+    Io { path: PathBuf, source: std::io::Error },
+    #[error("{} holds no .pddl files\n  fix: name the folder of a domain, or of a collection", .0.display())]
+    NoPddl(PathBuf),
+}
+
+fn io(path: &Path) -> impl FnOnce(std::io::Error) -> ImportError {
+    move |source| ImportError::Io { path: path.to_owned(), source }
+}
+
+fn skip(file: &Path, why: &str) -> Fault {
+    Fault::error(file.display().to_string(), format!("skipped: {why}")).warning()
+}
+
+/// Imports the folder `from` into the lab at `root`.
+pub fn import(
+    root: &Path,
+    from: &Path,
+    prefix: &str,
+    source: Option<String>,
+) -> Result<Imported, ImportError> {
+    let mut imported = Imported::default();
+    let groups = scan::scan(from, root, &mut imported.skipped)?;
+    for group in &groups {
+        let origin = source.clone().unwrap_or_else(|| origin(&group.folder));
+        imported.domains.extend(place::place(root, group, prefix, &origin, &mut imported.skipped)?);
+    }
+    imported.skipped.sort();
+    imported.skipped.dedup();
+    Ok(imported)
+}
+
+/// Where `folder` came from, in words that give away neither this computer's paths nor a password.
+fn origin(folder: &Path) -> String {
+    let folder = folder.canonicalize().unwrap_or_default();
+    let in_git = || {
+        let repo = git2::Repository::discover(&folder).ok()?;
+        let (path, commit) =
+            (folder.strip_prefix(repo.workdir()?).ok()?, repo.head().ok()?.peel_to_commit().ok()?);
+        if path != Path::new("") {
+            commit.tree().ok()?.get_path(path).ok()?;
+        }
+        let remote = repo.find_remote("origin").ok()?;
+        let address = remote.url().ok()?.rsplit("://").next()?.rsplit('@').next()?;
+        (!address.starts_with(['/', '.']))
+            .then(|| format!("{address} at {}, {}/", commit.id(), path.display()))
+    };
+    in_git().unwrap_or_else(|| {
+        let last: Vec<_> = folder.iter().skip(1).map(|part| part.to_string_lossy()).collect();
+        last[last.len().saturating_sub(2)..].join("/")
+    })
+}

@@ -1,0 +1,157 @@
+//! Copies one folder's tasks into the catalog.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::scan::{Group, file_stem};
+use super::{ImportError, Placed, io, skip};
+use crate::fault::Fault;
+use crate::lab::pairing::{Pairing, pair};
+use crate::lab::{Content, Form, Kind, stem};
+
+#[derive(Serialize)]
+struct DomainToml<'a> {
+    source: &'a str,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    domain_files: BTreeMap<&'a str, String>,
+}
+
+/// How a file of the collection stands to its namesake in the catalog.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Standing {
+    New,
+    Same,
+    Different,
+}
+
+fn target(dir: &Path, file: &Path) -> PathBuf {
+    dir.join(file.file_name().unwrap_or_default())
+}
+
+/// Line endings aside, since a checkout may have changed those.
+fn standing(dir: &Path, file: &Path) -> Standing {
+    let there = target(dir, file);
+    if there.symlink_metadata().is_err() {
+        return Standing::New;
+    }
+    match (std::fs::read(there), std::fs::read(file)) {
+        (Ok(there), Ok(here)) if Form::Text.apply(&there) == Form::Text.apply(&here) => {
+            Standing::Same
+        }
+        _ => Standing::Different,
+    }
+}
+
+/// Writes `path` whole or not at all, and only if it is not there.
+fn create(path: &Path, bytes: &[u8]) -> Result<(), ImportError> {
+    let write = || {
+        let permissions = std::os::unix::fs::PermissionsExt::from_mode(0o666);
+        let mut file = tempfile::Builder::new()
+            .permissions(permissions)
+            .tempfile_in(path.parent().unwrap_or(path))?;
+        file.write_all(bytes)?;
+        file.persist_noclobber(path).map(drop).map_err(|failure| failure.error)
+    };
+    write().map_err(io(path))
+}
+
+fn entry_name(name: &str) -> String {
+    let plain = name.replace(|c: char| !c.is_alphanumeric() && !"-_.+".contains(c), "-");
+    plain.trim_start_matches(|c: char| !c.is_alphanumeric()).chars().take(80).collect()
+}
+
+/// The stems of the domain files in `dir`.
+fn domain_stems(dir: &Path) -> Vec<String> {
+    let files = dir.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let files = files.filter(|file| stem(&file.to_string_lossy(), "pddl").is_some());
+    let domains = files.filter(|file| {
+        std::fs::read(file).is_ok_and(|bytes| Content::of(&bytes) == Content::Domain)
+    });
+    domains.map(|file| file_stem(&file).to_owned()).collect()
+}
+
+pub fn place(
+    root: &Path,
+    group: &Group,
+    prefix: &str,
+    source: &str,
+    skipped: &mut Vec<Fault>,
+) -> Result<Option<Placed>, ImportError> {
+    let domain_files: BTreeSet<&PathBuf> = group.tasks.iter().map(|(domain, _)| domain).collect();
+    let dir_of = |name: &str| root.join(Kind::Domain.folder()).join(name);
+    // A folder with none of these domain files, or with another of the same name, is another domain.
+    let fits = |name: &String| {
+        let standings: Vec<_> =
+            domain_files.iter().map(|file| standing(&dir_of(name), file)).collect();
+        let is_free = dir_of(name).symlink_metadata().is_err();
+        !name.is_empty()
+            && (is_free
+                || (standings.contains(&Standing::Same)
+                    && !standings.contains(&Standing::Different)))
+    };
+    let names: Vec<String> =
+        group.names.iter().map(|name| entry_name(&format!("{prefix}{name}"))).collect();
+    let Some(name) = names.iter().find(|name| fits(name)).cloned() else {
+        let why = format!("the lab has a different domain called `{}`", names.join("` and `"));
+        skipped.push(skip(&group.folder, &why).fix("import it under another name, with --prefix"));
+        return Ok(None);
+    };
+    let dir = dir_of(&name);
+
+    // The lab pairs files by the same conventions, but among the files that end up beside each other.
+    let mut stems = BTreeSet::from_iter(domain_stems(&dir));
+    stems.extend(
+        group
+            .tasks
+            .iter()
+            .filter(|(domain, problem)| domain != problem)
+            .map(|(domain, _)| file_stem(domain).to_owned()),
+    );
+    let stems: Vec<&str> = stems.iter().map(String::as_str).collect();
+    let pairings = pair(
+        &stems,
+        &group.tasks.iter().map(|(_, problem)| file_stem(problem)).collect::<Vec<_>>(),
+    );
+
+    let settings = dir.join("domain.toml");
+    let mut toml = DomainToml { source, domain_files: BTreeMap::new() };
+    let mut placed = Placed { name, added: 0, present: 0 };
+    let mut new = Vec::new();
+    for ((domain, problem), pairing) in group.tasks.iter().zip(pairings) {
+        let needs_naming = domain != problem && pairing != Pairing::One(file_stem(domain));
+        match standing(&dir, problem) {
+            Standing::Same => placed.present += 1,
+            Standing::Different => skipped.push(skip(
+                problem,
+                &format!("`{}` has a different file of this name", placed.name),
+            )),
+            Standing::New if needs_naming && settings.exists() => {
+                skipped.push(skip(
+                    problem,
+                    &format!("in `{}` it would be paired with another domain file", placed.name),
+                ));
+            }
+            Standing::New => {
+                if needs_naming {
+                    toml.domain_files.insert(
+                        file_stem(problem),
+                        target(Path::new(""), domain).display().to_string(),
+                    );
+                }
+                placed.added += 1;
+                new.extend([domain, problem]);
+            }
+        }
+    }
+    std::fs::create_dir_all(&dir).map_err(io(&dir))?;
+    for file in new.into_iter().filter(|file| target(&dir, file).symlink_metadata().is_err()) {
+        create(&target(&dir, file), &std::fs::read(file).map_err(io(file))?)?;
+    }
+    if placed.added > 0 && !settings.exists() {
+        create(&settings, toml::to_string(&toml).expect("it has only strings").as_bytes())?;
+    }
+    Ok(Some(placed))
+}
