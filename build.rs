@@ -1,1 +1,12 @@
-fn main() {}
+//! Takes plotly.js out of the crate that carries it, so that the site needs no other host.
+
+fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
+    // Embedded files are tracked one by one, which would miss a new one.
+    println!("cargo::rerun-if-changed=site-template");
+    let scripts = plotly::Plot::offline_js_sources();
+    let first = scripts.split_once('>').and_then(|(_, rest)| rest.split_once("</script>"));
+    let (source, _) = first.expect("plotly.js is the first script element");
+    let out = std::path::PathBuf::from(std::env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR"));
+    std::fs::write(out.join("plotly.min.js"), source).expect("OUT_DIR is writable");
+}

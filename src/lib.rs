@@ -15,5 +15,6 @@ pub mod judge;
 pub mod lab;
 pub mod runner;
 pub mod schedule;
+pub mod site;
 pub mod store;
 pub mod text;

@@ -1,6 +1,6 @@
 //! Metrics aggregated over commonly solved tasks, and text metrics counted by value.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
@@ -220,10 +220,25 @@ pub struct TextSummary<'a> {
     pub name: &'a str,
     /// Index into [`Results::metrics`].
     #[serde(skip)]
-    pub index: usize,
+    index: usize,
     pub counts: Counts<'a>,
     /// In the order of the analysis's domains.
     pub domains: Vec<Counts<'a>>,
+}
+
+impl TextSummary<'_> {
+    /// One planner's value on each task; where repeats differ, all their values.
+    pub fn column(&self, grid: &Grid, planner: usize) -> Vec<Option<String>> {
+        let joined = |runs: &[Run]| {
+            let texts = runs.iter().filter_map(|run| match &run.judgement.metrics[self.index] {
+                Some(Value::Text(text)) => Some(&**text),
+                _ => None,
+            });
+            let texts = Vec::from_iter(texts.collect::<BTreeSet<_>>());
+            (!texts.is_empty()).then(|| texts.join(" / "))
+        };
+        grid.column(planner).iter().map(|entry| joined(entry.runs)).collect()
+    }
 }
 
 pub(super) fn texts<'a>(grid: &Grid<'a>) -> Vec<TextSummary<'a>> {

@@ -45,15 +45,17 @@ impl Context {
     }
 
     /// One experiment's results: the present ones, or those of the completed state `at`.
-    pub fn results(&self, name: &str, at: Option<&str>, which: Which) -> Result<Results> {
+    pub fn results(&self, name: &str, at: Option<&str>, which: Which) -> Result<(Lab, Results)> {
         let names = [name.to_owned()];
         let (lab, store) =
             self.open(if at.is_some() { Scope::Settings } else { Scope::Experiments(&names) })?;
         let reader = Reader::new(&lab, &store)?;
-        Ok(match lab.experiments.values().next() {
+        let results = match lab.experiments.values().next() {
             Some(experiment) => reader.results(experiment, which.source())?,
             None => reader.results_at(name, at.unwrap_or_default(), which.source())?,
-        })
+        };
+        drop(reader);
+        Ok((lab, results))
     }
 }
 

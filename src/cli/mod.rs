@@ -7,9 +7,12 @@ mod list;
 mod log;
 mod output;
 mod progress;
+mod report;
 mod retract;
 mod run;
 mod runs;
+mod serve;
+mod site;
 mod status;
 mod try_planner;
 
@@ -40,6 +43,9 @@ enum Command {
     Status(status::Args),
     Runs(runs::Args),
     Log(log::Args),
+    Report(report::Args),
+    Site(site::Args),
+    Serve(serve::Args),
     Retract(retract::Args),
 }
 
@@ -69,6 +75,9 @@ pub fn main() -> ExitCode {
         Command::Status(args) => status::run(context, args),
         Command::Runs(args) => runs::run(context, args),
         Command::Log(args) => log::run(context, args),
+        Command::Report(args) => report::run(context, args),
+        Command::Site(args) => site::run(context, args),
+        Command::Serve(args) => serve::run(context, args),
         Command::Retract(args) => retract::run(context, args),
     };
     let exit = ended.unwrap_or_else(|error| {

@@ -30,7 +30,7 @@ enum Format {
 }
 
 pub fn run(context: &Context, args: Args) -> Result {
-    let results = context.results(&args.experiment, args.at.as_deref(), args.which)?;
+    let (_, results) = context.results(&args.experiment, args.at.as_deref(), args.which)?;
     if !results.is_complete() {
         note!("{} still pending.", count(results.layout.size() - results.runs.len(), "run"));
     }

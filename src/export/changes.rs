@@ -45,7 +45,8 @@ impl Against<'_> {
         let Changes { shared_tasks, warnings, planners } = &self.changes;
         let trials = [self.after, self.before].iter().any(|side| side.source == Source::Trials);
         let mut tables = vec![self.summary()];
-        tables.extend(planners.iter().filter(|change| !change.changed.is_empty()).map(tasks));
+        tables
+            .extend(planners.iter().filter(|change| !change.changed.is_empty()).map(changed_tasks));
         let (after, before) = (label(self.after), label(self.before));
         Document {
             title: format!("{after} against {before}: {}", count(*shared_tasks, "shared task")),
@@ -95,7 +96,7 @@ impl Against<'_> {
                 let names = [change.planner, change.against, &task.task, task.change.name()];
                 let mut row: Vec<String> = names.map(|name| csv::text(name).into()).into();
                 for (results, side) in [(self.after, &task.after), (self.before, &task.before)] {
-                    row.extend([json::source(results).into(), csv::number(side.outcome)]);
+                    row.extend([results.source.to_string(), csv::number(side.outcome)]);
                     row.extend([side.time, side.cost].map(csv::number));
                 }
                 rows.push(row);
@@ -118,7 +119,7 @@ impl Against<'_> {
     }
 }
 
-fn tasks(change: &Change) -> Table {
+pub fn changed_tasks(change: &Change) -> Table {
     let side = |side: &Side| match (side.time.map(figure::number), side.cost) {
         (Some(time), Some(cost)) => format!("cost {cost} in {time} s"),
         (Some(time), None) => format!("solved in {time} s"),

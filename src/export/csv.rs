@@ -47,7 +47,7 @@ pub(super) fn report(analysis: &Analysis) -> String {
         let runs = summary.map_or(&overall.runs, |domain| &domain.runs[planner]);
         let mut row = vec![
             text(&results.layout.experiment).into(),
-            super::json::source(results).into(),
+            results.source.to_string(),
             if domain.is_some() { "domain" } else { "all" }.into(),
             text(summary.map_or("", |domain| domain.name)).into(),
             text(overall.name).into(),

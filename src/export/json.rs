@@ -32,15 +32,13 @@ impl<'a> Subject<'a> {
     }
 }
 
-pub(super) fn source(results: &Results) -> &'static str {
-    match results.source {
-        Source::Trials => "trials",
-        Source::Published => "published",
-    }
+pub(super) fn pretty(value: &impl Serialize) -> String {
+    defused(serde_json::to_string_pretty(value).expect("keys are text") + "\n")
 }
 
-pub(super) fn pretty(value: &impl Serialize) -> String {
-    serde_json::to_string_pretty(value).expect("keys are text") + "\n"
+/// JSON may spell `#` as an escape, which keeps GitHub's runner from obeying `##[` in a log.
+pub(super) fn defused(json: String) -> String {
+    if json.contains("##[") { json.replace("##[", "#\\u0023[") } else { json }
 }
 
 pub(super) fn report(analysis: &Analysis, credit: Option<&Credit>) -> String {

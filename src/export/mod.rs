@@ -17,7 +17,7 @@ mod terminal;
 
 use serde::Serialize;
 
-pub use changes::Against;
+pub use changes::{Against, changed_tasks};
 pub use citation::Credit;
 pub use document::{Document, TRIALS, setting};
 

@@ -42,7 +42,7 @@ pub fn render(results: &Results) -> String {
         serde_json::to_writer(&mut json, &properties).expect("memory takes writes");
     }
     json.extend(b"\n}\n");
-    String::from_utf8(json).expect("JSON is text")
+    super::json::defused(String::from_utf8(json).expect("JSON is text"))
 }
 
 impl Serialize for Properties<'_> {

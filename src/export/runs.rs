@@ -50,7 +50,7 @@ const COLUMNS: [&str; 15] = [
 ];
 
 /// A value as a bare number or string. A whole number has no `.0`.
-struct Plain<'r>(&'r Value);
+pub struct Plain<'r>(pub &'r Value);
 
 impl Serialize for Plain<'_> {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -98,8 +98,7 @@ fn row<'r>(results: &'r Results, run: &'r Run) -> Row<'r> {
 pub fn json(results: &Results) -> String {
     let line = |run| serde_json::to_string(&row(results, run)).expect("a row has only string keys");
     let lines: Vec<String> = results.runs.iter().map(line).collect();
-    // JSON may spell `#` as an escape, which keeps GitHub's runner from obeying `##[` in a log.
-    format!("[\n{}\n]\n", lines.join(",\n")).replace("##[", "#\\u0023[")
+    super::json::defused(format!("[\n{}\n]\n", lines.join(",\n")))
 }
 
 /// A metric that has the name of a fixed column becomes `metric_<name>`.

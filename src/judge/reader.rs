@@ -29,11 +29,13 @@ struct View {
     taken_from: Option<Id>,
 }
 
-fn citation(cited: &Cited) -> Citation {
-    Citation {
-        manifest: cited.id,
-        completed: cited.provenance.time,
-        lab_commit: cited.provenance.lab_commit.clone(),
+impl Citation {
+    pub fn of(cited: &Cited) -> Citation {
+        Citation {
+            manifest: cited.id,
+            completed: cited.provenance.time,
+            lab_commit: cited.provenance.lab_commit.clone(),
+        }
     }
 }
 
@@ -139,7 +141,7 @@ impl<'a> Reader<'a> {
 
     /// The experiment's completed states, oldest first. It need not be in the lab any more.
     pub fn citations(&self, experiment: &str, source: Source) -> Result<Vec<Citation>, JudgeError> {
-        Ok(self.snapshot(source).manifests(experiment)?.iter().map(citation).collect())
+        Ok(self.snapshot(source).manifests(experiment)?.iter().map(Citation::of).collect())
     }
 
     /// The completed state whose id starts with `wanted`.
@@ -248,6 +250,6 @@ impl<'a> Reader<'a> {
         let runs =
             Sweep { store: self.store, cache: &self.cache, layout: &layout, task_file: &task_file }
                 .run(slots, &metrics)?;
-        Ok(Results { layout, source, citation: cited.map(citation), metrics, runs })
+        Ok(Results { layout, source, citation: cited.map(Citation::of), metrics, runs })
     }
 }

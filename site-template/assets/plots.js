@@ -1,0 +1,245 @@
+// The three figures. They place values that the analysis has computed.
+
+const Plots = (() => {
+  const { brief, logTicks, plain } = Charts;
+  const NARROW = 640;
+
+  /** The tasks that comparisons count, in one domain or all. @param {Grid} grid @param {string} domain */
+  const counted = (grid, domain) =>
+    grid.counted.filter((task) => !domain || grid.domains[grid.tasks[task][0]] === domain);
+
+  /** @param {Grid} grid @param {number} task */
+  const taskName = (grid, task) => `${grid.domains[grid.tasks[task][0]]}/${grid.tasks[task][1]}`;
+
+  /** @param {Index} index @param {Grid} grid @param {number} planner @param {number} task */
+  const outcome = (index, grid, planner, task) =>
+    index.outcomes[Number(grid.outcomes[planner][task])];
+
+  /**
+   * @param {Index} index
+   * @param {Grid} grid
+   * @param {Values} times
+   * @param {string} domain
+   * @returns {Chart["figure"]}
+   */
+  const cactus = (index, grid, times, domain) => (colour, width) => {
+    const tasks = counted(grid, domain);
+    /** @param {Values[0]} values @param {string} name @param {boolean} isPlanner */
+    const line = (values, name, isPlanner) => {
+      const solved = tasks.filter((task) => values[task] !== null);
+      solved.sort((a, b) => Number(values[a]) - Number(values[b]));
+      const x = solved.map((task) => Math.max(Number(values[task]), index.floor));
+      const labels = solved.map((task, rank) => {
+        const time = View.figure(Number(values[task]));
+        return `<b>${plain(name)}</b><br>${rank + 1} solved by ${time} s<br>${plain(taskName(grid, task))}`;
+      });
+      const runs = solved.map((task) => isPlanner && { run: name, task: taskName(grid, task) });
+      return {
+        name: `${brief(name, 36)} (${solved.length})`,
+        mode: "lines",
+        x: [x[0] ?? index.floor, ...x, index.limit],
+        y: [0, ...solved.map((_, rank) => rank + 1), solved.length],
+        hovertext: ["", ...labels, ""],
+        customdata: [null, ...runs, null],
+        hoverinfo: "text",
+      };
+    };
+    /** @type {Trace[]} */
+    const data = index.started.map((at) => {
+      const planner = index.planners[at];
+      const dash = ["solid", "dash", "dashdot"][planner.mark];
+      const style = { shape: "hv", width: 2, dash, color: colour(`planner${planner.colour}`) };
+      return { ...line(times[at], planner.name, true), line: style };
+    });
+    if (data.length > 1) {
+      const style = { shape: "hv", width: 1.25, dash: "dot", color: colour("muted") };
+      data.push({ ...line(grid.best_times, "Virtual best", false), line: style });
+    }
+    const high = Math.max(index.limit, 10 * index.floor);
+    const narrow = width < NARROW;
+    const legendHeight = 20 * data.length;
+    const height = narrow ? 340 + legendHeight : Math.max(420, legendHeight + 70);
+    const below = { x: 0, y: 0, xref: "container", yref: "container", yanchor: "bottom" };
+    const layout = {
+      height,
+      showlegend: true,
+      legend: narrow ? below : { x: 1.02, y: 1 },
+      xaxis: {
+        type: "log",
+        title: { text: "CPU time to the first solution (s)" },
+        range: [Math.log10(index.floor) - 0.03, Math.log10(high) + 0.01],
+        ...logTicks(index.floor, high),
+      },
+      yaxis: {
+        title: { text: "Tasks solved" },
+        rangemode: "tozero",
+        tickformat: "d",
+        dtick: tasks.length < 8 ? 1 : null,
+      },
+    };
+    const note = `Of ${tasks.length} tasks. Higher and further left is better. Select a point for its run.`;
+    return { data, layout, note };
+  };
+
+  /**
+   * An axis for `values`, with an edge beyond them for unsolved tasks and, if it is logarithmic,
+   * one before them for zeros.
+   * @param {number[]} values
+   */
+  function scale(values) {
+    const log = values.every((value) => value >= 0);
+    const inner = log ? values.filter((value) => value > 0).map(Math.log10) : values;
+    const least = inner.reduce((a, b) => Math.min(a, b), inner[0] ?? 0);
+    const most = inner.reduce((a, b) => Math.max(a, b), least + 0.5);
+    const gap = (most - least) / 9;
+    /** @param {number} position */
+    const value = (position) => (log ? 10 ** position : position);
+    const zeros = log && values.includes(0);
+    const [zero, edge] = [value(least - gap), value(most + gap * 1.2)];
+    const even = [0, 1, 2, 3, 4].map((step) =>
+      Number((least + (step * (most - least)) / 4).toPrecision(3)),
+    );
+    const ticks = log
+      ? logTicks(value(least - gap / 4), value(most + gap / 8))
+      : { tickvals: even, ticktext: even.map(String) };
+    const range = [least - gap * (zeros ? 1.5 : 0.5), most + gap * 1.7];
+    const axis = {
+      type: log ? "log" : "linear",
+      range,
+      tickangle: 0,
+      tickvals: [...(zeros ? [zero] : []), ...ticks.tickvals, edge],
+      ticktext: [...(zeros ? ["0"] : []), ...ticks.ticktext, "unsolved"],
+    };
+    /** @param {number | null} figure */
+    const place = (figure) => (figure === null ? edge : log && figure === 0 ? zero : figure);
+    return {
+      axis,
+      place,
+      band: [value(most + gap * 0.7), value(range[1])],
+      ends: range.map(value),
+    };
+  }
+
+  /**
+   * @param {Index} index
+   * @param {Grid} grid
+   * @param {{values: Values, metric: Metric, pair: number[], domain: string}} choice
+   * @returns {Chart["figure"]}
+   */
+  const scatter =
+    (index, grid, { values, metric, pair, domain }) =>
+    (colour, width) => {
+      const [a, b] = pair.map((planner) => index.planners[planner]);
+      const all = counted(grid, domain).map((task) => ({
+        task,
+        figures: pair.map((planner) => /** @type {number | null} */ (values[planner][task])),
+        outcomes: pair.map((planner) => outcome(index, grid, planner, task)),
+      }));
+      const points = all.filter(({ figures, outcomes }) =>
+        figures.every((figure, side) => figure !== null || outcomes[side] !== "solved"),
+      );
+      const { axis, place, band, ends } = scale(
+        points.flatMap(({ figures }) => figures.filter((figure) => figure !== null)),
+      );
+      /** 0 where A is better, 1 where B is, else 2. @param {(number | null)[]} figures */
+      const winner = ([x, y]) => {
+        if (x === y) return 2;
+        if (x === null || y === null) return x === null ? 1 : 0;
+        return x < y === (metric.better === "lower") ? 0 : 1;
+      };
+      const data = [a, b, null].map((planner, side) => {
+        const own = points.filter(({ figures }) => winner(figures) === side);
+        const label = (/** @type {(typeof own)[0]} */ { task, figures, outcomes }) => {
+          const sides = [a, b].map(
+            ({ name }, at) => `${plain(name)}: ${View.figure(figures[at] ?? outcomes[at])}`,
+          );
+          return [`<b>${plain(taskName(grid, task))}</b>`, ...sides].join("<br>");
+        };
+        return {
+          name: `${["A is better", "B is better", "Neither"][side]} (${own.length})`,
+          mode: "markers",
+          x: own.map(({ figures }) => place(figures[0])),
+          y: own.map(({ figures }) => place(figures[1])),
+          hovertext: own.map(label),
+          hoverinfo: "text",
+          customdata: own.map(({ task }) => ({
+            run: (planner ?? a).name,
+            task: taskName(grid, task),
+          })),
+          marker: {
+            color: colour(planner ? `planner${planner.colour}` : "muted"),
+            symbol: planner ? ["circle", "diamond", "square"][planner.mark] : "x-thin-open",
+            size: points.length > 1000 ? 4 : 8,
+            opacity: 0.75,
+          },
+        };
+      });
+      const shade = {
+        type: "rect",
+        layer: "below",
+        fillcolor: colour("sunken"),
+        line: { width: 0 },
+      };
+      const diagonal = { type: "line", layer: "below", line: { width: 1, color: colour("muted") } };
+      const most = width < NARROW ? 24 : 44;
+      const layout = {
+        height: Math.min(Math.max(width, 400), 600),
+        showlegend: true,
+        legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
+        xaxis: { ...axis, title: { text: `A: ${brief(a.name, most)}<br>${plain(metric.label)}` } },
+        yaxis: {
+          ...structuredClone(axis),
+          tickangle: -90,
+          title: { text: `B: ${brief(b.name, most)}` },
+        },
+        shapes: [
+          { ...shade, x0: band[0], x1: band[1], y0: ends[0], y1: ends[1] },
+          { ...shade, x0: ends[0], x1: ends[1], y0: band[0], y1: band[1] },
+          { ...diagonal, x0: ends[0], y0: ends[0], x1: ends[1], y1: ends[1] },
+        ],
+      };
+      const lacking = all.length - points.length;
+      const note = `Each point is a task; select one for its run.${lacking ? ` Solved with no value, and left out: ${lacking}.` : ""}`;
+      return { data, layout, note };
+    };
+
+  /**
+   * @param {Index} index
+   * @returns {Chart["figure"]}
+   */
+  const breakdown = (index) => (colour, width) => {
+    const planners = index.ranking.map((planner) => index.planners[planner]);
+    const bars = index.outcomes.map((name, at) => ({
+      type: "bar",
+      orientation: "h",
+      name,
+      x: planners.map((planner) => planner.runs[at]),
+      y: planners.map((_, rank) => rank),
+      hovertext: planners.map(
+        (planner) => `<b>${plain(planner.name)}</b><br>${planner.runs[at]} ${name}`,
+      ),
+      hoverinfo: "text",
+      customdata: planners.map((planner) => ({ view: "tasks", show: name, of: planner.name })),
+      marker: { color: colour(name), line: { color: colour("surface"), width: 1 } },
+    }));
+    const layout = {
+      height: (width < NARROW ? 190 : 130) + 28 * planners.length,
+      barmode: "stack",
+      bargap: 0.3,
+      showlegend: true,
+      legend: { orientation: "h", traceorder: "normal", x: 0, y: 1, yanchor: "bottom" },
+      xaxis: { title: { text: "Runs" } },
+      yaxis: {
+        range: [planners.length - 0.5, -0.5],
+        showgrid: false,
+        ticklabelstandoff: 8,
+        tickvals: planners.map((_, rank) => rank),
+        ticktext: planners.map((planner) => brief(planner.name, width < NARROW ? 18 : 45)),
+      },
+    };
+    const data = bars.filter((bar) => bar.x.some(Boolean));
+    return { data, layout, note: "Select a bar for its tasks." };
+  };
+
+  return { breakdown, cactus, outcome, scatter, taskName };
+})();

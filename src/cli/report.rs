@@ -1,0 +1,152 @@
+use super::context::Which;
+use super::output::emit;
+use super::{Context, Exit, Result};
+use crate::analysis::{self, Analysis, Changes, Grid, Options};
+use crate::export::{self, Against, Credit, Format};
+use crate::fault::suggest;
+use crate::judge::Results;
+use crate::lab::Lab;
+use crate::note;
+
+/// Show the analysis of an experiment
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  planalyze report quickstart
+  planalyze report quickstart --format latex > tables.tex
+  planalyze report new --against old
+  planalyze report versions/fd@26.6 --against versions/fd@24.6")]
+pub struct Args {
+    /// EXPERIMENT, or EXPERIMENT[@STATE][/PLANNER]
+    experiment: String,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// A completed state, by the id in its address or BibTeX entry
+    #[arg(long, value_name = "STATE")]
+    at: Option<String>,
+    /// What it gained and lost against EXPERIMENT[@STATE][/PLANNER], or one of its own planners
+    #[arg(long, value_name = "OTHER")]
+    against: Option<String>,
+    /// Compare only this planner; give it once for each
+    #[arg(long = "planner", value_name = "NAME")]
+    planners: Vec<String>,
+    /// The competition's rule: an invalid or suboptimal plan zeroes the planner's domain
+    #[arg(long, conflicts_with = "against")]
+    zero_domains: bool,
+    /// Count unverified runs as solved
+    #[arg(long, conflicts_with = "against")]
+    count_unverified: bool,
+    #[command(flatten)]
+    which: Which,
+}
+
+/// `EXPERIMENT[@STATE][/PLANNER]`. A planner's name may hold both signs; an experiment's neither.
+struct Selector<'a> {
+    experiment: &'a str,
+    state: Option<&'a str>,
+    planner: Option<&'a str>,
+}
+
+impl<'a> Selector<'a> {
+    fn parse(text: &'a str) -> Selector<'a> {
+        // Like other commands, this one takes an experiment's file for its name.
+        if text.ends_with(".toml") {
+            return Selector { experiment: text, state: None, planner: None };
+        }
+        let split =
+            |text: &'a str, sign| text.split_once(sign).map_or((text, None), |(a, b)| (a, Some(b)));
+        let (rest, planner) = split(text, '/');
+        let (experiment, state) = split(rest, '@');
+        Selector { experiment, state, planner }
+    }
+
+    fn load(&self, context: &Context, which: Which) -> Result<(Lab, Results)> {
+        context.results(self.experiment, self.state, which)
+    }
+}
+
+fn planner_index(results: &Results, name: &str) -> Result<usize> {
+    let names = || results.layout.planners.iter().map(|column| &column.name);
+    names().position(|own| own == name).ok_or_else(|| {
+        let (experiment, fix) = (&results.layout.experiment, suggest(name, names()));
+        format!("`{experiment}` has no planner `{name}`\n  fix: {fix}").into()
+    })
+}
+
+pub fn run(context: &Context, args: Args) -> Result {
+    let mut selector = Selector::parse(&args.experiment);
+    if let (Some(state), Some(at)) = (selector.state, &args.at) {
+        return Err(format!("two states are named: `{state}` and `{at}`\n  fix: keep one").into());
+    }
+    selector.state = selector.state.or(args.at.as_deref());
+    let (lab, results) = selector.load(context, args.which)?;
+    let names = selector.planner.into_iter().chain(args.planners.iter().map(String::as_str));
+    let chosen = names.map(|name| planner_index(&results, name));
+    let chosen: Vec<usize> =
+        chosen.collect::<Result<indexmap::IndexSet<_>>>()?.into_iter().collect();
+    if let Some(other) = &args.against {
+        return against(context, &args, &results, &chosen, other);
+    }
+    let options =
+        Options { zero_domains: args.zero_domains, count_unverified: args.count_unverified };
+    if args.format == Format::Lab && options != Options::default() {
+        return Err("--format lab lists runs as they were judged\n  \
+                    fix: leave out --zero-domains and --count-unverified"
+            .into());
+    }
+    let results = if chosen.is_empty() { results } else { analysis::narrow(results, &chosen) };
+    let credit = Credit::of(&lab, &results);
+    let analysis = Analysis::with(&results, options);
+    if matches!(args.format, Format::Csv | Format::Lab) {
+        analysis.checks.iter().for_each(|check| note!("{}", check.message));
+    }
+    emit(&export::report(&analysis, Some(&credit), args.format))?;
+    Ok(Exit::Success)
+}
+
+fn against(
+    context: &Context,
+    args: &Args,
+    after: &Results,
+    chosen: &[usize],
+    other: &str,
+) -> Result {
+    let selector = Selector::parse(other);
+    let loaded;
+    let (before, baseline) = match (planner_index(after, other), selector.load(context, args.which))
+    {
+        (_, Ok((_, results))) => {
+            loaded = results;
+            (&loaded, selector.planner.map(|name| planner_index(&loaded, name)).transpose()?)
+        }
+        (Ok(own), Err(_)) => (after, Some(own)),
+        (Err(_), Err(error)) => return Err(error),
+    };
+    let is_chosen = |planner: &usize| chosen.is_empty() || chosen.contains(planner);
+    let baseline = baseline.or((before.layout.planners.len() == 1).then_some(0));
+    let mut planners = match baseline {
+        Some(old) => (0..after.layout.planners.len()).map(|new| [new, old]).collect(),
+        None => analysis::match_planners(&after.layout, &before.layout),
+    };
+    let is_itself = |&[new, old]: &[usize; 2]| std::ptr::eq(after, before) && new == old;
+    planners.retain(|pair| is_chosen(&pair[0]) && !is_itself(pair));
+    if planners.is_empty() {
+        return Err(format!(
+            "no planner of `{}` has a counterpart in `{other}`\n  \
+             fix: name the one to compare with: --against EXPERIMENT/PLANNER",
+            after.layout.experiment
+        )
+        .into());
+    }
+    let [new, old] = [after, before].map(|results| Grid::new(results, Options::default()));
+    let changes = Changes::between(&new, &old, &planners);
+    if args.format == Format::Csv {
+        changes.warnings.iter().for_each(|warning| note!("{warning}"));
+    }
+    let report = Against { after, before, changes }.render(args.format);
+    emit(
+        &report.ok_or(
+            "--against has no such format\n  fix: use table, markdown, csv, json or latex",
+        )?,
+    )?;
+    Ok(Exit::Success)
+}

@@ -1,0 +1,66 @@
+use std::net::{Ipv4Addr, TcpListener};
+use std::path::Path;
+
+use super::output::emit;
+use super::{Context, Exit, Result};
+use crate::id::{Id, IdBuilder};
+use crate::judge::Reader;
+use crate::lab::{LAB_FILE, Lab, Scope};
+use crate::note;
+use crate::site::{self, Memory, Options};
+use crate::store::Store;
+
+const USUAL_PORT: u16 = 8000;
+
+/// Show the site on this computer, with trials and experiments that are not public
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  planalyze serve --port 8080")]
+pub struct Args {
+    /// [default: 8000, or any free port if that is taken]
+    #[arg(long)]
+    port: Option<u16>,
+}
+
+pub fn run(context: &Context, args: Args) -> Result {
+    let root = Lab::find(&context.dir)?;
+    let bind = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port));
+    let listener = match args.port {
+        None => bind(USUAL_PORT).or_else(|_| bind(0))?,
+        Some(port) => bind(port).map_err(|error| {
+            format!("cannot listen on port {port}: {error}\n  fix: choose another with --port")
+        })?,
+    };
+    let mut built = fingerprint(&root)?;
+    let site = build(&root)?;
+    emit(&format!("http://{}/\n", listener.local_addr()?))?;
+    note!("Reload a page to see new results and edits. Press Ctrl-C to stop.");
+    let mut rebuild = move || -> Result<Option<Memory>> {
+        let now = fingerprint(&root)?;
+        let site = (now != built).then(|| build(&root)).transpose()?;
+        built = now;
+        Ok(site)
+    };
+    site::serve(listener, site, Box::new(move || rebuild().map_err(|error| error.to_string())))?;
+    Ok(Exit::Success)
+}
+
+fn build(root: &Path) -> Result<Memory> {
+    let (lab, store) = Context { dir: root.to_owned() }.open(Scope::Everything)?;
+    let site = Memory::default();
+    site::build(&Reader::new(&lab, &store)?, Options { preview: true, logs: true }, &site)?;
+    Ok(site)
+}
+
+/// Changes whenever a file of the lab or a ref of its repository does.
+fn fingerprint(root: &Path) -> Result<Id> {
+    let mut id = IdBuilder::new("preview");
+    for reference in Store::open(root)?.repository().references()?.flatten() {
+        id = id.text(&format!("{:?}", reference.target()));
+    }
+    let folders = [LAB_FILE, "catalog", "experiments", "site-template"].map(|name| root.join(name));
+    for entry in folders.iter().flat_map(walkdir::WalkDir::new).flatten() {
+        let stamp = entry.metadata().ok().map(|file| (file.len(), file.modified().ok()));
+        id = id.text(&format!("{:?} {stamp:?}", entry.path()));
+    }
+    Ok(id.finish())
+}

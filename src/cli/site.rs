@@ -1,0 +1,50 @@
+use std::path::PathBuf;
+
+use super::{Context, Exit, Result};
+use crate::judge::Reader;
+use crate::lab::Scope;
+use crate::note;
+use crate::site::{self, Folder, Options};
+use crate::store::Source;
+use crate::text::{count, size};
+
+/// What GitHub Pages allows a site.
+const PAGES_BYTES: u64 = 1_000_000_000;
+
+/// Build the site: the published results of public experiments, and the catalog
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  planalyze site --out public")]
+pub struct Args {
+    /// A folder that is new, empty, or an earlier build
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Also show trials and experiments that are not public, in the clear
+    #[arg(long)]
+    preview: bool,
+    /// Leave out logs and plans
+    #[arg(long)]
+    no_logs: bool,
+}
+
+pub fn run(context: &Context, args: Args) -> Result {
+    let (lab, store) = context.open(Scope::Everything)?;
+    let reader = Reader::new(&lab, &store)?;
+    let folder = Folder::open(&args.out)?;
+    let options = Options { preview: args.preview, logs: !args.no_logs };
+    let withheld = site::build(&reader, options, &folder)?;
+    let (files, bytes) = folder.finish()?;
+    let home = args.out.join("index.html");
+    note!("Wrote {} ({}). Open {}", count(files, "file"), size(bytes), home.display());
+    if args.preview {
+        note!("This preview shows trials and private results in the clear: do not publish it.");
+    } else if !reader.snapshot(Source::Trials).all_series()?.is_empty() {
+        note!("Trials are left out. To see them, add --preview or use `planalyze serve`.");
+    }
+    if !withheld.is_empty() {
+        note!("Not public, so shown with no results: {}", withheld.join(", "));
+    }
+    if bytes > PAGES_BYTES {
+        note!("warning: GitHub Pages takes no site over 1 GB\n  fix: build it with --no-logs");
+    }
+    Ok(Exit::Success)
+}

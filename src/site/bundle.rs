@@ -1,0 +1,66 @@
+//! The one way by which anything about an experiment's results reaches a file.
+//!
+//! A bundle is a page, which holds a body, and parts that the page loads when it needs them.
+//! `site-template/assets/bundle.js` is the one reader.
+
+use std::io::Write;
+
+use base64::Engine;
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use serde::Serialize;
+use serde_json::json;
+
+use super::{Masthead, Result, Sink, Templates};
+use crate::id::Id;
+
+pub struct Bundle<'a> {
+    pub sink: &'a dyn Sink,
+    /// Holds the pages of all the experiment's states, which share parts.
+    pub folder: String,
+}
+
+/// A part's content, compressed.
+pub struct Packed(Vec<u8>);
+
+impl Packed {
+    pub fn new(content: &[u8]) -> Packed {
+        let level = if content.len() > 1 << 20 { Compression::fast() } else { Compression::new(2) };
+        let mut gzip = GzEncoder::new(Vec::new(), level);
+        Packed(gzip.write_all(content).and_then(|()| gzip.finish()).expect("memory takes writes"))
+    }
+
+    pub fn json(value: &impl Serialize) -> Packed {
+        Packed::new(&serde_json::to_vec(value).expect("keys are text"))
+    }
+
+    /// About the bytes that its file takes.
+    pub fn file_size(&self) -> usize {
+        self.0.len() / 3 * 4
+    }
+}
+
+impl Bundle<'_> {
+    /// Writes a part as a script, which a page opened from disk can load too, and returns its name.
+    pub fn part(&self, Packed(bytes): Packed) -> Result<String> {
+        let name = Id::of(&bytes).to_string();
+        let mut script = format!("Bundle.deliver(\"{name}\", \"");
+        base64::engine::general_purpose::STANDARD.encode_string(bytes, &mut script);
+        script.push_str("\");\n");
+        self.sink.put(&format!("{}/data/{name}.js", self.folder), script.as_bytes())?;
+        Ok(name)
+    }
+
+    /// Writes the page at `path`, which lies in the folder. With no `masthead` it is anonymous.
+    pub fn page(
+        &self,
+        templates: &Templates,
+        path: &str,
+        masthead: Option<&Masthead>,
+        title: &str,
+        body: &str,
+    ) -> Result {
+        let context = json!({ "title": title, "body": body });
+        self.sink.put(path, templates.page("bundle.html", path, masthead, &context)?.as_bytes())
+    }
+}

@@ -1,0 +1,185 @@
+//! The pages of planners and domains, with what the shown experiments say of them.
+
+use std::collections::{BTreeSet, HashMap};
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::identity::Approval;
+use super::logs::readable;
+use super::{Result, Site, home};
+use crate::analysis::{Analysis, figure, improves};
+use crate::id::Id;
+use crate::judge::{Results, Run};
+use crate::lab::{Domain, Entrant, Launch, Outcome, Planner, TaskKind};
+use crate::store::Source;
+
+/// How much of a domain file its page shows.
+const PDDL_BYTES: usize = 100_000;
+
+#[derive(Default)]
+pub struct Catalog<'a> {
+    /// By planner.
+    history: HashMap<String, Vec<Value>>,
+    /// By the task's digest.
+    best: HashMap<Id, (&'a Results, &'a Run)>,
+}
+
+/// A run that solved a task best.
+#[derive(Serialize)]
+struct Best<'a> {
+    cost: Option<String>,
+    experiment: &'a str,
+    planner: &'a str,
+    domain: &'a str,
+    task: String,
+    repeat: u32,
+    trials: bool,
+}
+
+impl<'a> Catalog<'a> {
+    /// `state` is the manifest of an earlier state.
+    pub fn add_history(&mut self, analysis: &Analysis, state: Option<Id>) {
+        let results = analysis.results();
+        let date = home::date(results);
+        let all = || analysis.planners.iter().filter_map(|planner| planner.scores);
+        for &index in analysis.ranking.iter().filter(|_| analysis.counted_tasks > 0) {
+            let Some(scores) = analysis.planners[index].scores else { continue };
+            let column = &results.layout.planners[index];
+            self.history.entry(column.planner.clone()).or_default().push(json!({
+                "experiment": results.layout.experiment,
+                "page": format!("{}.html", state.map_or("index".into(), Id::short)),
+                "date": date,
+                "trials": results.source == Source::Trials,
+                "partial": !analysis.complete,
+                "index": index,
+                "name": column.name,
+                "version": column.version,
+                "solved": scores.coverage,
+                "tasks": analysis.counted_tasks,
+                "agile": figure::score(scores.agile),
+                "rank": 1 + all().filter(|other| other.coverage > scores.coverage).count(),
+                "planners": all().count(),
+            }));
+        }
+    }
+
+    /// Earlier states are left out, since their runs may have been retracted.
+    pub fn add_solutions(&mut self, results: &'a Results) {
+        for run in results.runs.iter().filter(|run| run.judgement.outcome == Outcome::Solved) {
+            let task = results.layout.tasks[run.cell.task].digest;
+            let best = self.best.entry(task).or_insert((results, run));
+            let (own, held) = (&run.judgement, &best.1.judgement);
+            let beats =
+                |a: Option<f64>, b| a.zip(b).is_some_and(|(a, b)| improves(a, b, own.maximize));
+            let sooner = (results.source == Source::Trials, own.solved_at)
+                < (best.0.source == Source::Trials, held.solved_at);
+            if beats(own.cost, held.cost) || (sooner && !beats(held.cost, own.cost)) {
+                *best = (results, run);
+            }
+        }
+    }
+
+    pub(super) fn write(mut self, site: &Site) -> Result {
+        let lab = site.reader.lab;
+        let mut planners = Vec::new();
+        for planner in lab.planners.values() {
+            let mut history = self.history.remove(&planner.name).unwrap_or_default();
+            let key = |row: &Value| (row["date"].to_string(), row["page"] == "index.html");
+            history.sort_by_cached_key(|row| std::cmp::Reverse(key(row)));
+            let context = planner_context(planner, history);
+            site.page(&format!("planners/{}/index.html", planner.name), "planner.html", &context)?;
+            planners.push(context);
+        }
+        site.page("planners/index.html", "planners.html", &json!({ "planners": planners }))?;
+        let domains = lab.domains.values().map(|domain| self.domain(site, domain));
+        let domains = domains.collect::<Result<Vec<_>>>()?;
+        site.page("domains/index.html", "domains.html", &json!({ "domains": domains }))
+    }
+
+    /// Writes a domain's page, and returns its line for the index.
+    fn domain(&self, site: &Site, domain: &Domain) -> Result<Value> {
+        let found: Vec<_> = domain.tasks.iter().map(|task| self.best.get(&task.digest)).collect();
+        let solved = || found.iter().flatten();
+        let best = |&(results, run): &(&'a Results, &'a Run)| {
+            let row = &results.layout.tasks[run.cell.task];
+            Best {
+                cost: run.judgement.cost.map(|cost| cost.to_string()),
+                experiment: &results.layout.experiment,
+                planner: &results.layout.planners[run.cell.planner].name,
+                domain: &row.domain,
+                task: format!("{}/{}", row.domain, row.problem),
+                repeat: run.cell.repeat,
+                trials: results.source == Source::Trials,
+            }
+        };
+        let tasks = (domain.tasks.iter().zip(&found))
+            .map(|(task, found)| json!({ "problem": task.problem, "best": found.map(best) }));
+        let context = json!({
+            "name": domain.name,
+            "description": domain.description,
+            "source": domain.source,
+            "approval": None::<Approval>,
+            "tasks": tasks.collect::<Vec<_>>(),
+            "costs": solved().any(|(_, run)| run.judgement.cost.is_some()),
+            "maximized": solved().any(|(_, run)| run.judgement.maximize),
+            "pddl": pddl(domain)?,
+        });
+        site.page(&format!("domains/{}/index.html", domain.name), "domain.html", &context)?;
+        Ok(json!({
+            "name": domain.name,
+            "description": domain.description,
+            "tasks": domain.tasks.len(),
+            "solved": solved().count(),
+            "trials": solved().any(|(results, _)| results.source == Source::Trials),
+        }))
+    }
+}
+
+/// The first task's domain file, and its problem file as an example.
+fn pddl(domain: &Domain) -> Result<Vec<Value>> {
+    let tasks = || domain.tasks.iter().filter(|task| matches!(task.kind, TaskKind::Pddl));
+    let files = tasks().take(1).flat_map(|task| &task.files).enumerate().map(|(role, file)| {
+        let content = file.read()?;
+        Ok(json!({
+            "text": readable(&content[..content.len().min(PDDL_BYTES)]),
+            "cut": content.len() > PDDL_BYTES,
+            "file": file.path.file_name().map(|name| name.to_string_lossy()),
+            "files": tasks().map(|task| task.files[role].digest).collect::<BTreeSet<_>>().len(),
+        }))
+    });
+    files.collect()
+}
+
+fn planner_context(planner: &Planner, history: Vec<Value>) -> Value {
+    let config = |entrant: &Entrant| {
+        json!({
+            "name": entrant.config,
+            "description": entrant.description,
+            "optimal": entrant.optimal,
+            "command": super::experiment::command_pattern(&entrant.command),
+        })
+    };
+    let versions = planner.versions.iter().map(|version| {
+        let runs_as = version.entrants.first().map(|entrant| match entrant.program.launch {
+            Launch::Builtin(_) => "built in",
+            Launch::Host { .. } => "on the host",
+            Launch::Image { .. } => "image",
+            Launch::Dockerfile { .. } => "Dockerfile",
+        });
+        json!({
+            "name": version.name,
+            "description": version.description,
+            "runs_as": runs_as,
+            "configs": version.entrants.iter().map(config).collect::<Vec<_>>(),
+        })
+    });
+    json!({
+        "name": planner.name,
+        "description": planner.description,
+        "url": planner.url,
+        "approval": None::<Approval>,
+        "versions": versions.collect::<Vec<_>>(),
+        "history": history,
+    })
+}

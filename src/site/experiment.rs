@@ -1,0 +1,291 @@
+//! An experiment's page: its body, and through that every part of its bundle.
+
+use std::collections::BTreeSet;
+
+use indexmap::IndexMap;
+use rayon::prelude::*;
+use serde_json::{Value, json};
+
+use super::bundle::{Bundle, Packed};
+use super::data::Metric;
+use super::{Identity, Result, Site, cited, data, logs};
+use crate::analysis::{self, Analysis, Changes, Check, Grid, TIME_FLOOR, match_planners};
+use crate::export::tables::{self, Score};
+use crate::export::{self, Against, Format, TRIALS, palette};
+use crate::judge::Results;
+use crate::store::Source;
+use crate::text::{self, count};
+
+/// How many runs a cross-check links to.
+const CASES: usize = 12;
+/// How many other states and experiments a page is compared with.
+const COMPARISONS: usize = 8;
+
+pub struct Page<'a> {
+    pub(super) site: &'a Site<'a>,
+    pub bundle: &'a Bundle<'a>,
+    pub analysis: &'a Analysis<'a>,
+    /// Absent on an anonymous page.
+    pub identity: Option<&'a Identity<'a>>,
+}
+
+/// Markup that a menu loads, by the menu's value: its label and its part.
+type Fragments = IndexMap<String, (String, String)>;
+
+/// A command with its placeholders left bare.
+pub fn command_pattern(words: &[String]) -> String {
+    let quoted = words.iter().map(|word| shell_words::quote(word));
+    quoted.collect::<Vec<_>>().join(" ")
+}
+
+impl Page<'_> {
+    /// Writes the parts, and returns the body that names them. `root` leads to the top of the site.
+    pub fn body(&self, root: &str) -> Result<String> {
+        let (analysis, results) = (self.analysis, self.analysis.results());
+        let layout = &results.layout;
+        let (by_domain, changes) = (self.domain_tables()?, self.changes()?);
+        let metrics = data::metrics(analysis, self.bundle)?;
+        let texts = analysis.text_metrics.iter().map(|m| tables::text_values(analysis, m, false));
+        let context = json!({
+            "root": root,
+            "identity": self.identity,
+            "index": self.index(&metrics, &by_domain, &changes)?,
+            "name": layout.experiment,
+            "description": layout.description,
+            "setting": export::setting(results),
+            "repeats": layout.repeats,
+            "trials": (results.source == Source::Trials).then_some(TRIALS),
+            "state": cited(results).map(|state| state.manifest.short()),
+            "completed": cited(results).map(|state| state.completed.strftime("%F").to_string()),
+            "finished": analysis.finished_runs,
+            "counted": analysis.counted_tasks,
+            "finding": analysis.finding,
+            "places": analysis.places,
+            "checks": analysis.checks.iter().map(check).collect::<Vec<_>>(),
+            "summary": tables::summary(analysis),
+            "zeroed": self.zeroed(),
+            "coverage": tables::score_by_domain(analysis, Score::Coverage),
+            "metrics": tables::metrics(analysis),
+            "texts": texts.collect::<Vec<_>>(),
+            "outcomes": tables::outcomes(analysis),
+            "matrix": data::matrix(analysis),
+            "planners": self.planners(),
+            "conditions": conditions(results),
+            "downloads": self.downloads()?,
+            "menus": menus(analysis, &metrics, &by_domain, &changes),
+        });
+        self.site.templates.render("experiment.html", &context)
+    }
+
+    /// What the scripts start from: `Index` in `site-template/types.d.ts`.
+    fn index(&self, metrics: &[Metric], tables: &Fragments, changes: &Fragments) -> Result<Value> {
+        let (analysis, results) = (self.analysis, self.analysis.results());
+        let trials = (results.source == Source::Trials).then_some(TRIALS);
+        let partial = (!analysis.complete).then_some("The experiment is partial.");
+        let parts = |fragments: &Fragments| -> IndexMap<String, String> {
+            fragments.iter().map(|(value, (_, part))| (value.clone(), part.clone())).collect()
+        };
+        let planners = analysis.planners.iter().enumerate().map(|(at, planner)| {
+            let (colour, mark) = palette::style(at);
+            let runs =
+                Vec::from_iter(planner.runs.outcomes.values().chain([&planner.runs.pending]));
+            json!({ "name": planner.name, "colour": colour, "mark": mark, "runs": runs })
+        });
+        Ok(json!({
+            "file": self.file(),
+            "stamp": Vec::from_iter(trials.into_iter().chain(partial)).join(" "),
+            "limit": analysis.grid.limit(),
+            "floor": TIME_FLOOR,
+            "repeats": results.layout.repeats,
+            "logs": self.site.allowance.has_logs(),
+            "outcomes": data::outcome_names(),
+            "planners": Vec::from_iter(planners),
+            "ranking": analysis.ranking,
+            "started": data::started(analysis),
+            "metrics": metrics,
+            "run_metrics": Vec::from_iter(results.metrics.iter().map(|metric| &metric.name)),
+            "grid": self.bundle.part(Packed::json(&data::grid(analysis)))?,
+            "pairs": self.bundle.part(Packed::json(&data::pairs(analysis)))?,
+            "runs": logs::write(self)?,
+            "tables": parts(tables),
+            "changes": parts(changes),
+        }))
+    }
+
+    /// The start of every download's name.
+    fn file(&self) -> String {
+        let results = self.analysis.results();
+        let trials = if results.source == Source::Trials { "-trials" } else { "" };
+        format!("{}{trials}", results.layout.experiment)
+    }
+
+    fn fragment(&self, template: &str, context: &Value) -> Result<String> {
+        self.bundle.part(Packed::new(self.site.templates.render(template, context)?.as_bytes()))
+    }
+
+    /// The summary under the competition's rule, where that would strike.
+    fn zeroed(&self) -> Option<export::table::Table> {
+        let (grid, results) = (&self.analysis.grid, self.analysis.results());
+        let options = analysis::Options { zero_domains: true, ..Default::default() };
+        let strikes = results.runs.iter().any(|run| grid.forfeits_domain(run));
+        strikes.then(|| tables::summary(&Analysis::with(results, options)))
+    }
+
+    fn domain_tables(&self) -> Result<Fragments> {
+        let analysis = self.analysis;
+        let scores = Score::all(analysis).into_iter().map(|score| {
+            let value = format!("{score:?}").to_lowercase();
+            (value, score.title().to_owned(), tables::score_by_domain(analysis, score))
+        });
+        let numbers = analysis.metrics.iter().map(|metric| {
+            let value = format!("metric:{}", metric.measure.name);
+            (value, metric.measure.label(), tables::metric_by_domain(analysis, metric))
+        });
+        let texts = analysis.text_metrics.iter().map(|metric| {
+            let value = format!("metric:{}", metric.name);
+            (value, metric.name.to_owned(), tables::text_values(analysis, metric, true))
+        });
+        let write = |(value, label, table)| {
+            let part = self.fragment("experiment/domain-table.html", &json!({ "table": table }))?;
+            Ok((value, (label, part)))
+        };
+        scores.chain(numbers).chain(texts).map(write).collect()
+    }
+
+    /// Compares with the states and experiments that share tasks and planners but not all runs.
+    fn changes(&self) -> Result<Fragments> {
+        let (grid, after) = (&self.analysis.grid, self.analysis.results());
+        let mut fragments = Fragments::new();
+        for &before in self.identity.iter().flat_map(|identity| &identity.others) {
+            let planners = match_planners(&after.layout, &before.layout);
+            if planners.is_empty() || fragments.len() == COMPARISONS {
+                continue;
+            }
+            let mut changes = Changes::between(grid, &Grid::new(before, grid.options), &planners);
+            changes.planners.retain(|change| !change.is_nothing());
+            if changes.planners.is_empty() {
+                continue;
+            }
+            let against = Against { after, before, changes };
+            let document = against.document();
+            let each = against.changes.planners.iter().map(|change| {
+                json!({ "finding": change.finding, "table": export::changed_tasks(change) })
+            });
+            let context = json!({
+                "title": document.title,
+                "trials": document.trials,
+                "warnings": against.changes.warnings,
+                "summary": document.tables[0],
+                "changes": each.collect::<Vec<_>>(),
+            });
+            let name = &before.layout.experiment;
+            let (value, label) = match cited(before).filter(|_| *name == after.layout.experiment) {
+                Some(state) => {
+                    let (id, date) = (state.manifest.short(), state.completed.strftime("%F"));
+                    (format!("@{id}"), format!("The state of {date}"))
+                }
+                None => (name.clone(), name.clone()),
+            };
+            fragments.insert(value, (label, self.fragment("experiment/against.html", &context)?));
+        }
+        Ok(fragments)
+    }
+
+    fn downloads(&self) -> Result<Vec<Value>> {
+        let (analysis, file, bundle) = (self.analysis, self.file(), self.bundle);
+        let credit = self.identity.map(|identity| &identity.credit);
+        let offered = [
+            ("CSV", "By planner and domain", ".csv", Some(Format::Csv)),
+            ("CSV of runs", "One row for each run", "-runs.csv", None),
+            ("JSON", "The whole analysis", ".json", Some(Format::Json)),
+            ("Lab properties", "Runs, for Downward Lab", "-properties.json", Some(Format::Lab)),
+            ("Markdown", "The report", ".md", Some(Format::Markdown)),
+            ("LaTeX", "booktabs tables", "-tables.tex", Some(Format::Latex)),
+            ("PGFPlots", "Cactus and scatter", "-figures.tex", Some(Format::Pgfplots)),
+        ];
+        let write = |(label, what, ending, format): (&str, &str, &str, Option<Format>)| {
+            let content = match format {
+                Some(format) => export::report(analysis, credit, format),
+                None => export::runs::csv(analysis.results()),
+            };
+            let (part, size) = (bundle.part(Packed::new(content.as_bytes()))?, content.len());
+            let (file, size) = (format!("{file}{ending}"), text::size(size as u64));
+            Ok(json!({ "label": label, "what": what, "file": file, "part": part, "size": size }))
+        };
+        offered.into_par_iter().filter(|_| analysis.finished_runs > 0).map(write).collect()
+    }
+
+    fn planners(&self) -> Vec<Value> {
+        let columns = self.analysis.results().layout.planners.iter().map(|column| {
+            json!({
+                "name": column.name,
+                "description": column.description,
+                "planner": column.planner,
+                "version": column.version,
+                "config": column.config,
+                "optimal": column.optimal,
+                "command": command_pattern(&column.series.command),
+            })
+        });
+        columns.collect()
+    }
+}
+
+/// The options of each menu, as value and label.
+fn menus(
+    analysis: &Analysis,
+    metrics: &[Metric],
+    tables: &Fragments,
+    changes: &Fragments,
+) -> Value {
+    let options = |fragments: &Fragments| -> Value {
+        fragments.iter().map(|(value, (label, _))| json!([value, label])).collect()
+    };
+    let of_kind = |text: bool| -> Value {
+        metrics.iter().filter(|m| m.text == text).map(|m| json!([m.name, m.label])).collect()
+    };
+    let domains = analysis.domains.iter().map(|domain| [domain.name; 2]);
+    let domains = Vec::from_iter([["", "All"]].into_iter().chain(domains));
+    let started = data::started(analysis).iter().map(|&at| [analysis.planners[at].name; 2]);
+    let outcomes = analysis.outcomes().into_iter().map(|outcome| outcome.to_string());
+    let outcomes = outcomes.chain((!analysis.complete).then(|| "pending".into()));
+    json!({
+        "tables": options(tables),
+        "changes": options(changes),
+        "numbers": of_kind(false),
+        "texts": of_kind(true),
+        "domains": domains,
+        "planners": Vec::from_iter(started),
+        "outcomes": Vec::from_iter(outcomes.map(|name| json!([name, format!("Outcome: {name}")]))),
+    })
+}
+
+fn check(check: &Check) -> Value {
+    json!({
+        "severity": check.severity,
+        "message": check.message,
+        "cases": &check.cases[..check.cases.len().min(CASES)],
+        "more": check.cases.len().saturating_sub(CASES),
+    })
+}
+
+fn conditions(results: &Results) -> Vec<(&'static str, String)> {
+    let (layout, limits) = (&results.layout, results.layout.limits);
+    let seen = |field: fn(&crate::store::Provenance) -> Option<&String>| {
+        let values: BTreeSet<&str> =
+            results.runs.iter().filter_map(|run| Some(field(&run.provenance)?.as_str())).collect();
+        values.into_iter().collect::<Vec<_>>().join("; ")
+    };
+    let mut conditions = vec![
+        ("CPU time limit", text::duration(limits.time().as_secs_f64())),
+        ("Wall time limit", text::duration(limits.wall().as_secs_f64())),
+        ("Memory limit", text::size(limits.memory)),
+        ("Each run has", count(limits.cores as usize, "core")),
+        ("Repeats", layout.repeats.to_string()),
+        ("CPU", seen(|p| Some(&p.setting.as_ref()?.hardware.cpu_model))),
+        ("Runtime", seen(|p| Some(&p.setting.as_ref()?.runtime))),
+        ("Planalyze", seen(|p| Some(&p.tool))),
+    ];
+    conditions.retain(|(_, value)| !value.is_empty());
+    conditions
+}

@@ -1,0 +1,256 @@
+//! Each run's details, logs and plans, in shards small enough to load on a click.
+
+use std::borrow::Cow;
+use std::sync::{Arc, LazyLock};
+
+use indexmap::IndexMap;
+use rayon::prelude::*;
+use regex::Regex;
+use serde::Serialize;
+
+use super::Result;
+use super::bundle::{Bundle, Packed};
+use super::experiment::Page;
+use crate::execute::{Captured, Exit, Limit, PlanState};
+use crate::export::runs::Plain;
+use crate::id::Id;
+use crate::judge::{Results, Run};
+use crate::lab::Outcome;
+use crate::store::{Archive, Logs, Provenance};
+use crate::text::size;
+
+/// What all shards together may take of the 1 GB that GitHub Pages allows a site.
+const SITE_BYTES: usize = 700_000_000;
+/// The most that is shown of one log or plan, and the most that a run may add to its shard's file.
+const TEXT_BYTES: usize = 256 << 10;
+const SHARD_RUNS: usize = 64;
+/// How many archives are in memory at once.
+const WAVE: usize = 16;
+
+/// The bytes of the site that each run may take, where logs are shown.
+#[derive(Clone, Copy)]
+pub struct Allowance(Option<usize>);
+
+impl Allowance {
+    /// `runs` are those on all pages.
+    pub fn new(logs: bool, runs: usize) -> Allowance {
+        Allowance(logs.then(|| (SITE_BYTES / runs.max(1)).min(TEXT_BYTES)))
+    }
+
+    pub fn has_logs(self) -> bool {
+        self.0.is_some()
+    }
+}
+
+#[derive(Serialize)]
+struct Shard<'a> {
+    provenances: Vec<Vec<(Cow<'a, str>, String)>>,
+    runs: Vec<Details<'a>>,
+}
+
+#[derive(Serialize)]
+struct Details<'a> {
+    id: Id,
+    outcome: Outcome,
+    reason: Option<&'a str>,
+    cost: Option<f64>,
+    solved_at: Option<f64>,
+    cpu_time: f64,
+    wall_time: f64,
+    peak_memory: u64,
+    /// Seconds since 1970.
+    started: i64,
+    ended: String,
+    attempts: u32,
+    command: String,
+    metrics: Vec<Option<Plain<'a>>>,
+    files: Vec<(String, String)>,
+    provenance: usize,
+}
+
+/// Where each cell's run is.
+#[derive(Serialize)]
+struct RunIndex {
+    shards: Vec<String>,
+    cells: Vec<Option<usize>>,
+    places: Vec<usize>,
+}
+
+/// Writes the shards, and returns the part that indexes them.
+pub fn write(page: &Page) -> Result<String> {
+    let (results, store) = (page.analysis.results(), page.site.reader.store);
+    let (allowance, layout) = (page.site.allowance, &results.layout);
+    let writer = Writer { results, bundle: page.bundle, allowance, named: page.identity.is_some() };
+    // Runs go in the order of their batches, so that each archive is unpacked once.
+    let mut batches: IndexMap<*const Provenance, Vec<&Run>> = IndexMap::new();
+    for run in &results.runs {
+        batches.entry(Arc::as_ptr(&run.provenance)).or_default().push(run);
+    }
+    let batches: Vec<Vec<&Run>> = batches.into_values().collect();
+    let at = |batch: &Vec<&Run>| batch[0].provenance.logs.filter(|_| allowance.has_logs());
+    store.fetch_archives(batches.iter().filter_map(at))?;
+
+    let (cells, places) = (vec![None; layout.size()], vec![0; layout.size()]);
+    let mut index = RunIndex { shards: Vec::new(), cells, places };
+    let mut waiting: Vec<(&Run, Logs)> = Vec::new();
+    let mut waves = batches.chunks(WAVE).peekable();
+    while let Some(wave) = waves.next() {
+        let archives = wave.iter().map(|batch| at(batch).map(|at| store.archive(at)).transpose());
+        let archives = archives.collect::<std::result::Result<Vec<_>, _>>()?;
+        let unpacked = wave.par_iter().zip(archives).map(|(batch, archive)| unpack(batch, archive));
+        waiting.extend(unpacked.collect::<Result<Vec<_>>>()?.into_iter().flatten());
+        let ready = waiting.len() - waves.peek().map_or(0, |_| waiting.len() % SHARD_RUNS);
+        let parts = waiting[..ready].par_chunks(SHARD_RUNS).map(|runs| writer.shard(runs));
+        for (place, (run, _)) in waiting[..ready].iter().enumerate() {
+            let entry = run.cell.planner * layout.tasks.len() + run.cell.task;
+            let cell = entry * layout.repeats as usize + run.cell.repeat as usize - 1;
+            index.cells[cell] = Some(index.shards.len() + place / SHARD_RUNS);
+            index.places[cell] = place % SHARD_RUNS;
+        }
+        index.shards.extend(parts.collect::<Result<Vec<_>>>()?);
+        waiting.drain(..ready);
+    }
+    page.bundle.part(Packed::json(&index))
+}
+
+fn unpack<'r>(batch: &[&'r Run], archive: Option<Archive>) -> Result<Vec<(&'r Run, Logs)>> {
+    let all = archive.map(|archive| archive.unpack()).transpose()?;
+    // Two cells hold one run where two tasks have the same content.
+    let logs = |run: &Run| all.as_ref()?.get(&run.attempt.id()).cloned();
+    Ok(batch.iter().map(|&run| (run, logs(run).unwrap_or_default())).collect())
+}
+
+struct Writer<'a> {
+    results: &'a Results,
+    bundle: &'a Bundle<'a>,
+    allowance: Allowance,
+    /// Whether the lab's commits may be named.
+    named: bool,
+}
+
+impl Writer<'_> {
+    /// Shortens the longest texts until the shard is within its runs' allowance.
+    fn shard(&self, runs: &[(&Run, Logs)]) -> Result<String> {
+        let mut shard = Shard { provenances: Vec::new(), runs: Vec::new() };
+        for batch in runs.chunk_by(|a, b| Arc::ptr_eq(&a.0.provenance, &b.0.provenance)) {
+            let provenance = shard.provenances.len();
+            shard.provenances.push(self.provenance(&batch[0].0.provenance));
+            shard.runs.extend(batch.iter().map(|(run, _)| self.details(run, provenance)));
+        }
+        let Some(allowance) = self.allowance.0 else {
+            return self.bundle.part(Packed::json(&shard));
+        };
+        let mut most = TEXT_BYTES;
+        loop {
+            for (details, (run, logs)) in shard.runs.iter_mut().zip(runs) {
+                details.files = files(run, logs, most);
+            }
+            let packed = Packed::json(&shard);
+            if packed.file_size() <= allowance * runs.len() || most == 0 {
+                return self.bundle.part(packed);
+            }
+            most /= 4;
+        }
+    }
+
+    fn details<'r>(&self, run: &'r Run, provenance: usize) -> Details<'r> {
+        let (judged, measured) = (&run.judgement, &run.attempt.measurement);
+        let exit = match &measured.exit {
+            Exit::Code(code) => format!("exit code {code}"),
+            Exit::Signal(signal) => format!("signal {signal}"),
+            Exit::NotStarted(why) => format!("not started: {why}"),
+        };
+        let limit = match measured.stopped {
+            None => "",
+            Some(Limit::Cpu) => ", at the CPU time limit",
+            Some(Limit::Wall) => ", at the wall time limit",
+            Some(Limit::Memory) => ", at the memory limit",
+            Some(Limit::Processes) => ", at the process limit",
+            Some(Limit::Scratch) => ", at the disk limit",
+        };
+        Details {
+            id: run.cell.run,
+            outcome: judged.outcome,
+            reason: judged.reason.as_deref(),
+            cost: judged.cost,
+            solved_at: judged.solved_at,
+            cpu_time: measured.cpu_time,
+            wall_time: measured.wall_time,
+            peak_memory: measured.peak_memory,
+            started: measured.started.as_second(),
+            ended: exit + limit,
+            attempts: run.attempts,
+            command: shell_words::join(self.results.command(run)),
+            metrics: judged.metrics.iter().map(|value| value.as_ref().map(Plain)).collect(),
+            files: Vec::new(),
+            provenance,
+        }
+    }
+
+    fn provenance<'p>(&self, provenance: &'p Provenance) -> Vec<(Cow<'p, str>, String)> {
+        let mut facts = vec![("Planalyze".into(), provenance.tool.clone())];
+        let commit = provenance.lab_commit.clone().filter(|_| self.named);
+        facts.extend(commit.map(|commit| ("Lab commit".into(), commit)));
+        if let Some(setting) = &provenance.setting {
+            facts.push(("Runtime".into(), setting.runtime.clone()));
+            facts.extend(setting.image.clone().map(|image| ("Image".into(), image)));
+            facts.push(("CPU".into(), setting.hardware.cpu_model.clone()));
+            facts.push(("Kernel".into(), setting.hardware.kernel.clone()));
+            let methods = setting.method.iter();
+            facts.extend(
+                methods.map(|(figure, how)| (format!("Method: {figure}").into(), how.clone())),
+            );
+        }
+        facts
+    }
+}
+
+/// A run's plans and logs with their titles, each cut to about `most` bytes.
+fn files(run: &Run, logs: &Logs, most: usize) -> Vec<(String, String)> {
+    let plans = run.attempt.plans.iter().zip(&logs.plans).map(|(file, content)| {
+        let state = match file.state {
+            PlanState::Finished => format!("after {:.3} s", file.cpu_time),
+            PlanState::Replaced => format!("after {:.3} s, replaced later", file.cpu_time),
+            PlanState::Late => "ignored: not finished within the limits".into(),
+            PlanState::TooLarge => "too large to keep".into(),
+        };
+        (format!("{} ({state})", file.name), excerpt(run, content, 0, &[], most))
+    });
+    let streams = [("stdout", &logs.stdout), ("stderr", &logs.stderr)].into_iter();
+    let texts = streams.chain(logs.outputs.iter().map(|(name, text)| (name.as_str(), text)));
+    let texts = texts.filter(|(_, text)| !text.head.is_empty()).map(|(name, text)| {
+        let Captured { head, omitted, tail } = text;
+        (name.to_owned(), excerpt(run, head, *omitted, tail, most))
+    });
+    plans.chain(texts).collect()
+}
+
+/// The beginning and end of a text from which `lost` bytes are already missing.
+fn excerpt(run: &Run, head: &[u8], lost: u64, tail: &[u8], most: usize) -> String {
+    if lost == 0 && head.len() <= most {
+        return readable(head);
+    }
+    let end = if lost == 0 { head } else { tail };
+    let (start, end) =
+        (&head[..head.len().min(most / 2)], &end[end.len().saturating_sub(most / 2)..]);
+    let cut = head.len() + tail.len() - start.len() - end.len();
+    let more = if cut > 0 {
+        format!("; see planalyze log {}", run.cell.run.short())
+    } else {
+        String::new()
+    };
+    format!("{}\n[{} left out{more}]\n{}", readable(start), size(lost + cut as u64), readable(end))
+}
+
+/// Somebody's bytes as text, with no e-mail address in it.
+pub fn readable(bytes: &[u8]) -> String {
+    static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?-u)[\w.+-]+@[\w-]+(\.[\w-]+)*\.[A-Za-z]{2,}\b")
+            .expect("the pattern is valid")
+    });
+    let text = String::from_utf8_lossy(bytes);
+    match memchr::memchr(b'@', bytes) {
+        Some(_) => ADDRESS.replace_all(&text, "[address removed]").into_owned(),
+        None => text.into_owned(),
+    }
+}

@@ -1,0 +1,193 @@
+//! The static site: one file for each kind of page. `docs/site.md` maps what is written where.
+
+mod bundle;
+mod catalog;
+mod data;
+mod experiment;
+mod home;
+mod identity;
+mod logs;
+mod output;
+mod server;
+mod templates;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub use output::{Folder, Memory, Sink};
+pub use server::serve;
+
+use self::bundle::Bundle;
+use self::catalog::Catalog;
+use self::experiment::Page;
+use self::identity::{Identity, Masthead};
+use self::logs::Allowance;
+use self::templates::Templates;
+use crate::analysis::Analysis;
+use crate::export::citation::page_path;
+use crate::judge::{Citation, JudgeError, Reader, Results};
+use crate::lab::{Share, is_entry_name};
+use crate::store::{Source, StoreError};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// Shows trials, and experiments that are not public, in the clear.
+    pub preview: bool,
+    pub logs: bool,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum SiteError {
+    #[error(transparent)]
+    Judge(#[from] JudgeError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error(transparent)]
+    Input(#[from] crate::lab::InputError),
+    #[error("a file of site-template/ is at fault: {0:#}")]
+    Template(#[from] minijinja::Error),
+    #[error("{} is a link, and a site takes no file from elsewhere\n  fix: put a copy in its place", .0.display())]
+    Link(PathBuf),
+    #[error("{} holds files, and no site that Planalyze built\n  fix: name a new or empty folder", .0.display())]
+    NotOurs(PathBuf),
+    #[error("{} is not from an earlier build, and the site would overwrite it\n  fix: move it away; to change a page, put your own template in site-template/", .0.display())]
+    InTheWay(PathBuf),
+    #[error("cannot use {}: {source}", path.display())]
+    Io { path: PathBuf, source: io::Error },
+}
+
+impl SiteError {
+    fn io(path: &Path) -> impl FnOnce(io::Error) -> SiteError {
+        move |source| SiteError::Io { path: path.to_owned(), source }
+    }
+}
+
+type Result<T = ()> = std::result::Result<T, SiteError>;
+
+/// What every page is made with.
+struct Site<'a> {
+    reader: &'a Reader<'a>,
+    sink: &'a dyn Sink,
+    templates: Templates,
+    masthead: Masthead,
+    allowance: Allowance,
+}
+
+/// An experiment whose results the site shows in the clear. Every figure comes from one of these.
+struct Shown {
+    name: String,
+    /// Absent once the experiment has been removed from the lab.
+    present: Option<Results>,
+    /// Its published, completed states, oldest first.
+    states: Vec<Citation>,
+}
+
+/// Writes the whole site, and returns the names of the experiments whose results it withholds.
+pub fn build(reader: &Reader, options: Options, sink: &dyn Sink) -> Result<Vec<String>> {
+    let lab = reader.lab;
+    let source = (!options.preview).then_some(Source::Published);
+    let (shown, runs) = gather(reader, options.preview, source)?;
+    let site = Site {
+        reader,
+        sink,
+        templates: Templates::load(lab)?,
+        masthead: Masthead::of(reader, options.preview),
+        allowance: Allowance::new(options.logs, runs),
+    };
+    let mut catalog = Catalog::default();
+    let mut cards = Vec::new();
+    for experiment in &shown {
+        cards.extend(site.experiment(experiment, &shown, &mut catalog)?);
+    }
+    home::write(&site, cards, source)?;
+    catalog.write(&site)?;
+    site.templates.write_assets(sink)?;
+    let is_withheld = |name: &&String| shown.iter().all(|shown| shown.name != **name);
+    Ok(lab.experiments.keys().filter(is_withheld).cloned().collect())
+}
+
+/// Decides what may be shown, and counts the runs on all its pages. Nothing else is ever judged.
+fn gather(reader: &Reader, preview: bool, source: Option<Source>) -> Result<(Vec<Shown>, usize)> {
+    let (lab, published) = (reader.lab, reader.snapshot(Source::Published));
+    let is_open = |share| preview || share == Share::Public;
+    let open = lab.experiments.values().filter(|experiment| is_open(experiment.share));
+    // Only a public experiment has manifests in the clear, and they outlive its file.
+    let removed = published.cited_experiments()?.into_iter();
+    let removed = removed.filter(|name| is_entry_name(name) && !lab.experiments.contains_key(name));
+    let (mut shown, mut runs) = (Vec::new(), 0);
+    for name in open.map(|experiment| experiment.name.clone()).chain(removed) {
+        let experiment = lab.experiments.get(&name);
+        let present = experiment.map(|each| reader.results(each, source)).transpose()?;
+        let manifests = published.manifests(&name)?;
+        runs += manifests.iter().map(|cited| cited.manifest.attempts.len()).sum::<usize>();
+        runs += present.iter().filter(|r| cited(r).is_none()).map(|r| r.runs.len()).sum::<usize>();
+        shown.push(Shown { name, present, states: manifests.iter().map(Citation::of).collect() });
+    }
+    Ok((shown, runs))
+}
+
+/// The published state that `results` are, if they are one.
+fn cited(results: &Results) -> Option<&Citation> {
+    results.citation.as_ref().filter(|_| results.source == Source::Published)
+}
+
+impl Site<'_> {
+    /// Writes the page of each completed state and of the present one, and returns the latter's card.
+    fn experiment<'s>(
+        &self,
+        shown: &'s Shown,
+        all: &[Shown],
+        catalog: &mut Catalog<'s>,
+    ) -> Result<Option<home::Card>> {
+        let present_state = shown.present.as_ref().and_then(cited);
+        let mut earlier: Option<Results> = None;
+        let mut card = None;
+        for state in shown.states.iter().filter(|state| Some(*state) != present_state) {
+            let id = state.manifest.to_string();
+            let results = self.reader.results_at(&shown.name, &id, Some(Source::Published))?;
+            let analysis = Analysis::of(&results);
+            let mut paths = vec![page_path(&shown.name, Some(state.manifest))];
+            if shown.present.is_none() && Some(state) == shown.states.last() {
+                paths.push(page_path(&shown.name, None));
+                card = Some(home::Card::of(&analysis));
+            }
+            self.state(&analysis, shown, earlier.iter().collect(), &paths)?;
+            catalog.add_history(&analysis, Some(state.manifest));
+            earlier = Some(results);
+        }
+        let Some(results) = &shown.present else { return Ok(card) };
+        let analysis = Analysis::of(results);
+        let others = all.iter().filter(|other| other.name != shown.name);
+        let others = earlier.iter().chain(others.filter_map(|other| other.present.as_ref()));
+        let addresses = [None].into_iter().chain(present_state.map(|state| Some(state.manifest)));
+        let paths: Vec<String> = addresses.map(|state| page_path(&shown.name, state)).collect();
+        self.state(&analysis, shown, others.collect(), &paths)?;
+        catalog.add_history(&analysis, None);
+        catalog.add_solutions(results);
+        Ok(Some(home::Card::of(&analysis)))
+    }
+
+    /// Writes one state of an experiment at each of `paths`, comparing it with `others`.
+    fn state(
+        &self,
+        analysis: &Analysis,
+        shown: &Shown,
+        others: Vec<&Results>,
+        paths: &[String],
+    ) -> Result {
+        let bundle = Bundle { sink: self.sink, folder: format!("experiments/{}", shown.name) };
+        let identity = Identity::of(self, analysis.results(), shown, others);
+        let page = Page { site: self, bundle: &bundle, analysis, identity: Some(&identity) };
+        let body = page.body("../../")?;
+        for path in paths {
+            bundle.page(&self.templates, path, Some(&self.masthead), &shown.name, &body)?;
+        }
+        Ok(())
+    }
+
+    /// Writes a page that is not an experiment's.
+    fn page(&self, path: &str, template: &str, context: &impl serde::Serialize) -> Result {
+        let html = self.templates.page(template, path, Some(&self.masthead), context)?;
+        self.sink.put(path, html.as_bytes())
+    }
+}
