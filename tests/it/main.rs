@@ -2,6 +2,9 @@
 
 mod check;
 mod crash;
+mod import;
 mod publish;
+mod real_planners;
+mod replay;
 mod run;
 mod support;

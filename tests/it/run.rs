@@ -283,3 +283,20 @@ fn file_tasks_are_judged_by_their_answer() {
     assert_eq!(column(&runs, "/outcome"), ["solved", "invalid", "unverified", "solved"]);
     assert_eq!(column(&runs, "/metrics/answer"), ["yes", "yes", "no", "yes"]);
 }
+
+#[test]
+fn try_shows_what_each_pattern_matched_and_stores_nothing() {
+    let lab = Lab::with_tasks(3);
+    lab.walker(
+        "walker",
+        "",
+        "[metrics]\nsteps = 'Steps: (\\d+)'\nwrong = 'steps=(\\d+)'\nword = '(Steps)'",
+    );
+    lab.planalyze(&["try", "walker"]).exits(2).says("--allow-host");
+    lab.planalyze(&["try", "wakler", "--allow-host"]).exits(2).says("did you mean");
+    lab.planalyze(&["try", "walker", "--allow-host"]).exits(0).says("walk/p1").says("solved");
+    let output =
+        lab.planalyze(&["try", "walker", "walk/p3", "--allow-host"]).exits(0).says("(step p2 p3)");
+    output.says("Steps: (\\d+)  3").says("steps=(\\d+)   no match").says("no number in Steps");
+    assert_eq!(lab.git(&["for-each-ref"]), "");
+}

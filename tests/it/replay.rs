@@ -1,0 +1,139 @@
+//! The catalog's and the docs' planner entries, judged on the planners' real output.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::support::{Lab, project, shared};
+
+/// Makes `entry` a planner whose version `replay` prints and writes what lies in the folder `case`,
+/// and then runs the shell line `end`. Returns its run on the task in `case`.
+fn replay(entry: &str, case: &Path, end: &str) -> Value {
+    let lab = Lab::empty();
+    for name in ["domain.pddl", "problem.pddl"] {
+        lab.write(
+            &format!("catalog/domains/case/{name}"),
+            std::fs::read(case.join(name)).unwrap_or_default(),
+        );
+    }
+    let script = format!("cp \"$0\"/* .; cat stdout; cat stderr >&2; {end}");
+    let command = ["sh", "-c", &script, case.to_str().unwrap(), "{args}"];
+    // Only the rules are under test, so what a config needs in the command is left out.
+    let mut entry: toml::Table = entry.parse().unwrap();
+    entry.retain(|key, _| !["config", "version", "image"].contains(&key));
+    lab.write(
+        "catalog/planners/p/planner.toml",
+        format!("{entry}\n[version.replay]\nhost = true\ncommand = {command:?}"),
+    );
+    lab.write(
+        "experiments/e.toml",
+        "planners = [\"p\"]\ntasks = [\"case\"]\n[limits]\ntime = 1\nwall_time = 60",
+    );
+    lab.run(&[]);
+    lab.runs("e").remove(0)
+}
+
+fn replays(planner: &str, search_time: f64) -> Option<()> {
+    let entry =
+        std::fs::read_to_string(project().join(format!("catalog/planners/{planner}/planner.toml")))
+            .unwrap();
+    let cases: Vec<_> =
+        shared("planner-logs")?.join(planner).read_dir().unwrap().flatten().collect();
+    assert!(cases.len() >= 7);
+    for case in cases {
+        let cmd = std::fs::read_to_string(case.path().join("cmd")).unwrap();
+        // With no exit code of its own, it was stopped from outside: here, by our time limit.
+        let end = match cmd.rsplit("exit=").next().unwrap().trim().parse::<u8>() {
+            Ok(code) => format!("exit {code}"),
+            Err(_) => "while :; do :; done".to_owned(),
+        };
+        let run = replay(&entry, &case.path(), &end);
+        let name = case.file_name().into_string().unwrap();
+        let outcome = match name.as_str() {
+            "solved" | "lama-anytime" => "solved",
+            "bad" | "missing" => "error",
+            "unsolvable" | "unsolvable_relaxed" => "unsolvable",
+            "oom" => "memout",
+            other => other,
+        };
+        assert_eq!(run["outcome"], outcome, "{planner}/{name}: {run}");
+        assert_eq!(run["cost"].is_number(), outcome == "solved", "{planner}/{name}: {run}");
+        match name.as_str() {
+            "solved" => assert_eq!(run["metrics"]["search_time"], search_time, "{planner}"),
+            "lama-anytime" => assert_eq!(run["cost"], 64.0),
+            _ => {}
+        }
+    }
+    Some(())
+}
+
+#[test]
+fn fast_downward() {
+    replays("fast-downward", 0.00194);
+}
+
+#[test]
+fn symk() {
+    replays("symk", 0.009726);
+}
+
+#[test]
+fn enhsp() {
+    replays("enhsp", 0.262);
+}
+
+#[test]
+fn lpg() {
+    replays("lpg", 0.02);
+}
+
+#[test]
+fn pyperplan() {
+    replays("pyperplan", 0.0088);
+}
+
+#[test]
+fn the_documented_fond_entries() {
+    let Some(data) = shared("policies") else { return };
+    let docs = std::fs::read_to_string(project().join("docs/planners.md")).unwrap();
+    let table = std::fs::read_to_string(data.join("runs.tsv")).unwrap();
+    for line in table.lines().skip(1) {
+        let [domain, problem, planner, _, code, claim, log, policy] =
+            line.split('\t').collect::<Vec<_>>()[..]
+        else {
+            panic!("{line}")
+        };
+        let mut entries =
+            docs.split("```toml\n").filter_map(|block| Some(block.split_once("```")?.0));
+        let entry = entries
+            .find(|entry| entry.contains(&format!("policy_format = \"{planner}\"")))
+            .unwrap();
+        let case = tempfile::tempdir().unwrap();
+        for (from, to) in [
+            (domain, "domain.pddl"),
+            (problem, "problem.pddl"),
+            (log, "stdout"),
+            (policy, "policy.txt"),
+        ] {
+            if from != "none" {
+                std::fs::copy(data.join(from), case.path().join(to)).unwrap();
+            }
+        }
+        let run = replay(entry, case.path(), &format!("exit {code}"));
+        let outcome = match claim {
+            "Plan found, but not strong cyclic." | "Result: No policy found due to time-out." => {
+                "unsolved"
+            }
+            _ if policy == "none" => "unsolvable",
+            _ => "solved",
+        };
+        assert_eq!(run["outcome"], outcome, "{log}: {run}");
+        if outcome == "solved" {
+            assert!(
+                run["metrics"]["search_time"].is_number()
+                    && run["metrics"]["solution_size"].is_number(),
+                "{log}: {run}"
+            );
+        }
+    }
+}
