@@ -15,6 +15,7 @@ pub mod judge;
 pub mod lab;
 pub mod runner;
 pub mod schedule;
+pub mod share;
 pub mod site;
 pub mod store;
 pub mod text;

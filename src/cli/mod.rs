@@ -3,6 +3,7 @@
 mod check;
 mod context;
 mod import;
+mod key;
 mod list;
 mod log;
 mod output;
@@ -47,6 +48,7 @@ enum Command {
     Site(site::Args),
     Serve(serve::Args),
     Retract(retract::Args),
+    Key(key::Args),
 }
 
 /// How a command ended.
@@ -78,6 +80,7 @@ pub fn main() -> ExitCode {
         Command::Report(args) => report::run(context, args),
         Command::Site(args) => site::run(context, args),
         Command::Serve(args) => serve::run(context, args),
+        Command::Key(args) => key::run(context, args),
         Command::Retract(args) => retract::run(context, args),
     };
     let exit = ended.unwrap_or_else(|error| {

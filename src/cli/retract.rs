@@ -75,11 +75,15 @@ pub fn run(context: &Context, args: Args) -> Result {
     let mut retracted = 0;
     for series in snapshot.all_series()? {
         let history = snapshot.history(series)?;
-        let faulty = history
-            .attempts
-            .iter()
-            .filter(|stored| !history.retracted.contains(&stored.id) && args.filter.fits(stored));
-        let attempts: Vec<_> = faulty.map(|stored| stored.id).collect();
+        let mut attempts = Vec::new();
+        for (stub, stored) in
+            history.attempts.iter().filter(|(stub, _)| !history.retracted.contains(&stub.id))
+        {
+            // Without the key there is no telling whether a sealed attempt is among the faulty.
+            if args.filter.fits(stored.as_ref().ok_or_else(|| store.locked())?) {
+                attempts.push(stub.id);
+            }
+        }
         retracted += attempts.len();
         if !attempts.is_empty() && !args.dry_run {
             writer.add_record(Record::Retraction(Retraction {

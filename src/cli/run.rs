@@ -6,7 +6,7 @@ use super::progress::Display;
 use super::{Context, Exit, Result};
 use crate::export;
 use crate::judge::Reader;
-use crate::lab::{Outcome, Scope, Time};
+use crate::lab::{Outcome, Scope, Share, Time};
 use crate::note;
 use crate::runner::{self, Request, Summary};
 use crate::schedule::Shard;
@@ -66,7 +66,9 @@ pub fn run(context: &Context, args: Args) -> Result {
 /// For each experiment that was named, or that got new runs.
 fn show_comparisons(reader: &Reader<'_>, summary: &Summary, request: &Request) -> Result<()> {
     for experiment in reader.lab.experiments.values() {
-        if request.named || summary.advanced.contains(&experiment.name) {
+        // What a publishing job prints, anyone who can see the repository may read.
+        let is_secret = request.publish && experiment.share != Share::Public;
+        if !is_secret && (request.named || summary.advanced.contains(&experiment.name)) {
             let results = reader.results(experiment, Some(request.source()))?;
             if !results.runs.is_empty() {
                 emit(&format!("{}\n", export::comparison(&results)))?;

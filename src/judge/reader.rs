@@ -106,6 +106,11 @@ impl<'a> Reader<'a> {
         Ok(View { source, table, taken_from: None })
     }
 
+    /// The attempts that [`Reader::results`] would judge.
+    pub fn table(&self, experiment: &Experiment, source: Source) -> Result<Table, JudgeError> {
+        Ok(self.view(experiment, Some(source))?.table)
+    }
+
     /// Reads no log.
     pub fn progress(
         &self,
@@ -182,7 +187,7 @@ impl<'a> Reader<'a> {
         let mut found: Option<(Id, Results)> = None;
         let mut look = |mut table: Table, source: Source, cited: Option<&Cited>| {
             table.slots.retain(|slot| {
-                slot.counted.is_some() && slot.cell.run.to_string().starts_with(&prefix)
+                slot.attempt.is_some() && slot.cell.run.to_string().starts_with(&prefix)
             });
             let Some(run) = found
                 .as_ref()
@@ -228,6 +233,9 @@ impl<'a> Reader<'a> {
         cited: Option<&Cited>,
     ) -> Result<Results, JudgeError> {
         let Table { layout, slots } = table;
+        if slots.iter().any(|slot| slot.is_locked()) {
+            return Err(self.store.locked().into());
+        }
         let in_lab = std::cell::LazyCell::new(|| {
             let tasks = self.lab.domains.values().flat_map(|domain| &domain.tasks);
             tasks

@@ -60,6 +60,7 @@ impl Loader {
             epoch: keys.epoch.unwrap_or(1),
             frozen: keys.frozen,
             share: keys.share,
+            link_epoch: keys.link_epoch.unwrap_or(1),
         })
     }
 

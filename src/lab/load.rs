@@ -170,6 +170,7 @@ impl Loader {
             description: String::new(),
             site_url: None,
             registry: None,
+            link_epoch: 1,
             limits: Limits::default(),
             machines: [(machine.name.clone(), Arc::new(machine))].into(),
             people: BTreeMap::new(),
@@ -282,6 +283,7 @@ impl Loader {
             self.lab.name = name;
         }
         self.lab.description = keys.description;
+        self.lab.link_epoch = keys.link_epoch.unwrap_or(1);
         self.lab.site_url = keys
             .site_url
             .and_then(|url| self.url(&doc, &url))

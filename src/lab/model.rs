@@ -22,6 +22,8 @@ pub struct Lab {
     pub site_url: Option<String>,
     /// The image repository that keeps built planners.
     pub registry: Option<String>,
+    /// Raising it makes a new team link, and voids the old one.
+    pub link_epoch: u32,
     pub limits: Limits,
     pub machines: BTreeMap<String, Arc<Machine>>,
     /// By GitHub login, in lower case.
@@ -119,6 +121,8 @@ pub struct Experiment {
     pub epoch: u32,
     pub frozen: bool,
     pub share: Share,
+    /// Raising it makes new links to the experiment, and voids the old ones.
+    pub link_epoch: u32,
 }
 
 /// Who may read an experiment's published results.

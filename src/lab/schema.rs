@@ -30,6 +30,8 @@ pub struct LabFile {
     pub site_url: Option<Text>,
     /// The image repository that keeps built planners for later jobs and other machines.
     pub registry: Option<Text>,
+    /// Raise it to make a new team link, and void the old one. Default: 1.
+    pub link_epoch: Option<u32>,
     /// The limits of experiments that set none.
     pub limits: LimitKeys,
     /// Where runs can execute. `default` always exists: wherever the tool runs.
@@ -274,6 +276,8 @@ pub struct ExperimentFile {
     /// Each is a domain, a `domain/glob` or an `@suite`.
     pub tasks: Vec<Text>,
     pub share: Share,
+    /// Raise it to make new links, and void the old ones. Default: 1.
+    pub link_epoch: Option<u32>,
     /// How often each run is measured. `{seed}` is the repeat's number.
     pub repeats: Option<At<NonZeroU32>>,
     /// Nothing runs before this instant.

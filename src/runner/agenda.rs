@@ -23,6 +23,8 @@ pub struct Work<'a> {
     pub experiment: &'a Experiment,
     pub entrant: &'a Entrant,
     pub task: &'a Arc<Task>,
+    /// Whether it is to be published, and no public experiment asks for it.
+    pub sealed: bool,
 }
 
 impl Work<'_> {
@@ -54,6 +56,8 @@ impl<'a> Agenda<'a> {
                 agenda.work.extend(pending(reader, request, experiment)?);
             }
         }
+        // A run that several experiments ask for is done for a public one, if there is any.
+        agenda.work.sort_by_key(|work| work.sealed);
         let mut seen = HashSet::new();
         agenda.work.retain(|work| {
             request.shard.is_none_or(|shard| shard.holds(work.task.digest)) && seen.insert(work.run)
@@ -99,8 +103,11 @@ impl<'a> Agenda<'a> {
             return Ok(request.retry.is_empty()
                 && reader.snapshot(request.source()).table(Layout::of(experiment))?.is_complete());
         }
-        if request.publish && experiment.share != Share::Public {
-            self.refuse(format!("{name} is {}, and only public experiments can be published; set share = \"public\"", experiment.share));
+        if request.publish
+            && experiment.share != Share::Public
+            && let Err(error) = reader.store.lab_key()
+        {
+            self.refuse(format!("{name} is {}, and is not published: {error}", experiment.share));
             return Ok(false);
         }
         let is_wanted = request.publish || request.named;
@@ -126,7 +133,7 @@ fn pending<'a>(
     let series: Vec<Arc<Series>> =
         table.layout.planners.into_iter().map(|column| Arc::new(column.series)).collect();
     let mut slots = table.slots;
-    slots.retain(|slot| slot.counted.is_none() || again.contains(&slot.cell.run));
+    slots.retain(|slot| slot.attempt.is_none() || again.contains(&slot.cell.run));
     slots.sort_by_key(|slot| (slot.cell.repeat, slot.cell.task, slot.cell.planner));
     let work = slots.into_iter().map(|slot| Work {
         run: slot.cell.run,
@@ -136,6 +143,7 @@ fn pending<'a>(
         experiment,
         entrant: &experiment.entrants[slot.cell.planner],
         task: &experiment.tasks[slot.cell.task],
+        sealed: request.publish && experiment.share != Share::Public,
     });
     Ok(work.collect())
 }

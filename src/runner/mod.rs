@@ -18,9 +18,9 @@ use crate::execute::local::{self, End, Event};
 use crate::execute::{Image, Job};
 use crate::id::Id;
 use crate::judge::{JudgeError, Reader};
-use crate::lab::{Engine, Lab, Machine, Outcome};
+use crate::lab::{Engine, Lab, Machine, Outcome, Share};
 use crate::schedule::Shard;
-use crate::store::{Entry, Source, Store, StoreError};
+use crate::store::{Entry, Provenance, Source, Store, StoreError};
 use crate::text;
 
 #[derive(Debug, Default)]
@@ -95,6 +95,10 @@ pub fn run(
         ..Default::default()
     };
 
+    if request.publish {
+        summary.failed |= !open_to_public(lab, store, &mut recorder, observer)?;
+    }
+
     let mut by_machine: BTreeMap<&str, Vec<&Work<'_>>> = BTreeMap::new();
     for work in &agenda.work {
         by_machine.entry(&work.experiment.machine.name).or_default().push(work);
@@ -120,6 +124,32 @@ pub fn run(
         recorder.add_manifests(&agenda.experiments).map_err(RunError::Kept)?;
     }
     Ok(summary)
+}
+
+/// Writes the runs of experiments that became public in the clear. Says whether all could be.
+fn open_to_public(
+    lab: &Lab,
+    store: &Store,
+    recorder: &mut Recorder<'_>,
+    observer: &mut dyn Observer,
+) -> Result<bool, RunError> {
+    let mut is_done = true;
+    for experiment in
+        lab.experiments.values().filter(|experiment| experiment.share == Share::Public)
+    {
+        let table = Reader::new(lab, store)?.table(experiment, Source::Published)?;
+        match recorder.unseal(&table) {
+            Err(StoreError::Key(error)) => {
+                observer.note(&format!(
+                    "error: {} is public, but some of its runs stay sealed: {error}",
+                    experiment.name
+                ));
+                is_done = false;
+            }
+            other => other?,
+        }
+    }
+    Ok(is_done)
 }
 
 struct Session<'a, 's> {
@@ -230,12 +260,15 @@ impl Session<'_, '_> {
                     work.round,
                     *execution,
                 );
+                let provenance = Provenance { sealed: work.sealed, ..provenance };
                 self.recorder.add(Entry::attempt(provenance, attempt.clone(), &logs)?)?;
                 (self.summary.executed, self.summary.left) =
                     (self.summary.executed + 1, self.summary.left - 1);
                 self.summary.advanced.insert(work.experiment.name.clone());
                 self.observer.advance(1);
-                if let Some(warning) = self.first_runs.see(work, &attempt, &logs) {
+                if let Some(warning) =
+                    self.first_runs.see(work, &attempt, &logs).filter(|_| !work.sealed)
+                {
                     self.observer.note(&warning);
                 }
             }

@@ -8,7 +8,7 @@ use crate::execute::Image;
 use crate::id::Id;
 use crate::lab::{Experiment, TaskKind};
 use crate::schedule::Layout;
-use crate::store::{Entry, Provenance, Record, Source, Store, StoreError, Writer};
+use crate::store::{Entry, Provenance, Record, Source, Store, StoreError, Table, Writer};
 
 /// Commits come soon at first, then ever more rarely: larger batches compress better.
 const FIRST_PAUSE: Duration = Duration::from_secs(5);
@@ -44,6 +44,10 @@ impl<'s> Recorder<'s> {
 
     pub fn add(&mut self, entry: Entry) -> Result<(), StoreError> {
         self.writer.add(entry)
+    }
+
+    pub fn unseal(&mut self, table: &Table) -> Result<(), StoreError> {
+        self.writer.unseal(table)
     }
 
     pub fn image(&self, recipe: Id) -> Result<Option<Image>, StoreError> {

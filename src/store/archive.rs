@@ -10,6 +10,8 @@ use super::{StoreError, batch};
 use crate::execute::Captured;
 use crate::id::Id;
 
+/// What a sealed archive is sealed as.
+pub(super) const LABEL: &[u8] = b"logs";
 /// The two zero blocks that end a tar archive.
 const END: [u8; 1024] = [0; 1024];
 

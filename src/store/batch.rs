@@ -1,8 +1,11 @@
-//! A batch as bytes: JSON, compressed with zstd.
+//! A batch as bytes: JSON, compressed with zstd. A sealed one is a line of JSON that anyone can
+//! read, and then those bytes under the store's key.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use super::{Batch, FORMAT, StoreError};
+use super::{Batch, FORMAT, Record, StoreError, Stub};
+use crate::id::Id;
+use crate::share::Key;
 
 const LEVEL: i32 = 9;
 
@@ -16,25 +19,75 @@ impl Batch {
     }
 
     pub(super) fn from_json(path: &str, json: &[u8]) -> Result<Batch, StoreError> {
-        #[derive(Deserialize)]
-        struct Version {
-            format: u32,
-        }
-
-        let batch = serde_json::from_slice::<Batch>(json);
-        let format = match &batch {
-            Ok(batch) => batch.format,
-            Err(_) => {
-                serde_json::from_slice(json).map_or(FORMAT, |version: Version| version.format)
-            }
-        };
-        if format > FORMAT {
-            return Err(StoreError::Newer { path: path.to_owned(), format });
-        }
-        batch.map_err(StoreError::damaged(path))
+        parse(path, json, |batch: &Batch| batch.format)
     }
 
     pub(super) fn decode(path: &str, bytes: &[u8]) -> Result<Batch, StoreError> {
         Batch::from_json(path, &zstd::decode_all(bytes).map_err(StoreError::damaged(path))?)
     }
+}
+
+/// The first line of a sealed batch. The seal covers it too.
+#[derive(Serialize, Deserialize)]
+struct Envelope {
+    format: u32,
+    /// The fingerprint of the key.
+    key: Id,
+    attempts: Vec<Stub>,
+}
+
+pub(super) enum Opened {
+    Batch(Batch),
+    /// It was sealed with a key that is not at hand.
+    Locked(Vec<Stub>),
+}
+
+impl Batch {
+    pub(super) fn seal(&self, key: &Key) -> Vec<u8> {
+        let stubs = self.records.iter().filter_map(|record| match record {
+            Record::Attempt(attempt) => Some(attempt.stub()),
+            _ => None,
+        });
+        let envelope =
+            Envelope { format: FORMAT, key: key.fingerprint(), attempts: stubs.collect() };
+        let line = serde_json::to_vec(&envelope).expect("an envelope has only string keys");
+        [&line[..], b"\n", &key.seal(&line, &compress(&self.to_json()))].concat()
+    }
+
+    pub(super) fn unseal(
+        path: &str,
+        bytes: &[u8],
+        key: Option<&Key>,
+    ) -> Result<Opened, StoreError> {
+        let (line, rest) = bytes.split_at(memchr::memchr(b'\n', bytes).unwrap_or(bytes.len()));
+        let envelope: Envelope = parse(path, line, |envelope: &Envelope| envelope.format)?;
+        let Some(key) = key.filter(|key| key.fingerprint() == envelope.key) else {
+            return Ok(Opened::Locked(envelope.attempts));
+        };
+        let opened = rest.get(1..).and_then(|sealed| key.open(line, sealed));
+        Batch::decode(path, &opened.ok_or_else(|| StoreError::damaged(path)("its seal is broken"))?)
+            .map(Opened::Batch)
+    }
+}
+
+/// Reads JSON that states its `format`, and tells a later format from damage.
+fn parse<'j, T: Deserialize<'j>>(
+    path: &str,
+    json: &'j [u8],
+    format: impl Fn(&T) -> u32,
+) -> Result<T, StoreError> {
+    #[derive(Deserialize)]
+    struct Version {
+        format: u32,
+    }
+
+    let parsed = serde_json::from_slice::<T>(json);
+    let format = match &parsed {
+        Ok(parsed) => format(parsed),
+        Err(_) => serde_json::from_slice(json).map_or(FORMAT, |version: Version| version.format),
+    };
+    if format > FORMAT {
+        return Err(StoreError::Newer { path: path.to_owned(), format });
+    }
+    parsed.map_err(StoreError::damaged(path))
 }

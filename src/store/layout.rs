@@ -1,6 +1,6 @@
 //! The names of refs and files. Those that reach a remote are part of the stored format.
 
-use super::{Provenance, Record, Source};
+use super::{LogsAt, Provenance, Record, Source};
 use crate::id::Id;
 
 pub const RESULTS_BRANCH: &str = "refs/heads/results";
@@ -9,6 +9,9 @@ pub const OWN_REFS: &str = "refs/planalyze";
 /// Logs that wait to be pushed.
 pub const OUTBOX_LOGS: &str = "refs/planalyze/outbox/logs/";
 pub const BATCH_END: &str = ".json.zst";
+pub const SEALED_END: &str = ".sealed";
+/// Holds an empty file for each key that may seal results, named by its fingerprint.
+pub const KEYS: &str = "keys";
 /// A recipe's first image is also filed under this name. No file is ever replaced, so of two
 /// writers that build at once, the first to push decides.
 pub const FIRST_IMAGE: &str = "first.json.zst";
@@ -45,8 +48,8 @@ fn fanned(id: Id, digits: usize) -> String {
     format!("{}/{id}", &id[..digits])
 }
 
-pub fn archive(id: Id) -> String {
-    format!("logs/{}.tar.zst", fanned(id, 1))
+pub fn archive(at: LogsAt) -> String {
+    format!("logs/{}{}", fanned(at.archive, 1), if at.sealed { SEALED_END } else { ".tar.zst" })
 }
 
 pub fn task_file(digest: Id) -> String {

@@ -27,6 +27,7 @@ pub use writer::Writer;
 
 use crate::cache::Cache;
 use crate::id::Id;
+use crate::share::{Key, KeyError, LabKey};
 
 /// The two bodies of results, which never stand in for each other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -72,6 +73,8 @@ pub enum StoreError {
     NotApproved { cause: String, fix: String },
     #[error(transparent)]
     Input(#[from] crate::lab::InputError),
+    #[error(transparent)]
+    Key(#[from] KeyError),
 }
 
 impl StoreError {
@@ -88,6 +91,7 @@ impl StoreError {
 pub struct Store {
     repo: Repository,
     root: PathBuf,
+    key: Result<LabKey, KeyError>,
 }
 
 impl Store {
@@ -95,7 +99,7 @@ impl Store {
     pub fn open(root: &Path) -> Result<Store, StoreError> {
         git::configure();
         match Repository::discover(root) {
-            Ok(repo) => Ok(Store { repo, root: root.to_owned() }),
+            Ok(repo) => Ok(Store { repo, root: root.to_owned(), key: LabKey::from_environment() }),
             Err(error) if error.code() == git2::ErrorCode::NotFound => {
                 Err(StoreError::NoRepository(root.to_owned()))
             }
@@ -119,6 +123,25 @@ impl Store {
 
     pub fn cache(&self) -> Cache {
         Cache::new(self.dir().join("cache"))
+    }
+
+    /// The key from the environment, unless this lab's results were sealed with another.
+    pub fn lab_key(&self) -> Result<&LabKey, StoreError> {
+        let key = self.key.as_ref().map_err(Clone::clone)?;
+        let known = self.snapshot(Source::Published)?.keys()?;
+        match known.is_empty() || known.contains(&key.store().fingerprint()) {
+            true => Ok(key),
+            false => Err(KeyError::Wrong.into()),
+        }
+    }
+
+    fn sealing_key(&self) -> Result<Key, KeyError> {
+        self.key.as_ref().map(LabKey::store).map_err(Clone::clone)
+    }
+
+    /// Why something sealed does not open.
+    pub fn locked(&self) -> StoreError {
+        self.sealing_key().err().unwrap_or(KeyError::Wrong).into()
     }
 
     /// The commit that is checked out, where there is one.
@@ -172,13 +195,17 @@ impl Store {
         &self,
         archives: impl IntoIterator<Item = LogsAt>,
     ) -> Result<(), StoreError> {
-        self.fetch_missing(archives.into_iter().map(|at| (at.writer, layout::archive(at.archive))))
+        self.fetch_missing(archives.into_iter().map(|at| (at.writer, layout::archive(at))))
     }
 
     /// The logs and plans of one batch, fetched from the remote if they are not here yet.
     pub fn archive(&self, at: LogsAt) -> Result<Archive, StoreError> {
-        let path = layout::archive(at.archive);
-        Ok(Archive { bytes: self.read_file(at.writer, path.clone(), at.archive)?, path })
+        let path = layout::archive(at);
+        let mut bytes = self.read_file(at.writer, path.clone(), at.archive)?;
+        if at.sealed {
+            bytes = self.sealing_key()?.open(archive::LABEL, &bytes).ok_or(KeyError::Wrong)?;
+        }
+        Ok(Archive { bytes, path })
     }
 
     /// The logs of a single attempt. For many, read each [`Store::archive`] once.

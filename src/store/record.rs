@@ -43,6 +43,9 @@ pub struct Provenance {
     /// For a manifest: the writer on whose ref its tasks' files lie.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tasks: Option<Id>,
+    /// For attempts: whether they and their logs are sealed with the lab's key.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub sealed: bool,
 }
 
 impl Provenance {
@@ -59,6 +62,8 @@ pub struct LogsAt {
     pub writer: Id,
     /// Names the file on that ref.
     pub archive: Id,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub sealed: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -88,7 +93,20 @@ fn is_zero(number: &u32) -> bool {
     *number == 0
 }
 
+/// What stays readable of a sealed attempt: enough to tell what is pending, and which attempt counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stub {
+    pub run: Id,
+    pub round: u32,
+    /// [`Attempt::id`].
+    pub id: Id,
+}
+
 impl Attempt {
+    pub fn stub(&self) -> Stub {
+        Stub { run: self.run, round: self.round, id: self.id() }
+    }
+
     /// Tells this execution from every other.
     pub fn id(&self) -> Id {
         crate::id::IdBuilder::new("attempt")

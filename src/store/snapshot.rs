@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use git2::{Oid, Tree};
 
+use super::batch::Opened;
 use super::{
     Batch, Manifest, Notice, Provenance, Record, Source, Store, StoreError, Stored, Submission,
 };
-use super::{git, layout};
+use super::{Stub, git, layout};
 use crate::execute::Image;
 use crate::id::Id;
 
@@ -21,9 +22,25 @@ pub struct Snapshot<'s> {
 /// All that is known about one series.
 #[derive(Debug, Default)]
 pub struct History {
-    /// Each attempt once, by run, and then with the one that would count first.
-    pub attempts: Vec<Stored>,
+    /// Each attempt once, by run, and then with the one that would count first. Its content is absent
+    /// where it is sealed with a key that is not at hand.
+    pub attempts: Vec<(Stub, Option<Stored>)>,
     pub retracted: HashSet<Id>,
+}
+
+impl History {
+    fn add(&mut self, Batch { provenance, records, .. }: Batch) {
+        for record in records {
+            match record {
+                Record::Attempt(attempt) => {
+                    let (stub, provenance) = (attempt.stub(), provenance.clone());
+                    self.attempts.push((stub, Some(Stored { id: stub.id, attempt, provenance })));
+                }
+                Record::Retraction(retraction) => self.retracted.extend(retraction.attempts),
+                _ => {}
+            }
+        }
+    }
 }
 
 /// A stored manifest.
@@ -82,21 +99,35 @@ impl Snapshot<'_> {
     }
 
     pub fn history(&self, series: Id) -> Result<History, StoreError> {
-        let mut history = History::default();
-        for (record, provenance) in self.records(&layout::series(series))? {
-            match record {
-                Record::Attempt(attempt) => {
-                    history.attempts.push(Stored { id: attempt.id(), attempt, provenance })
+        let (folder, mut history) = (layout::series(series), History::default());
+        for (name, blob) in self.list(&folder)? {
+            let opened = match name.ends_with(layout::SEALED_END) {
+                true => {
+                    let (blob, key) =
+                        (self.store.repo.find_blob(blob)?, self.store.sealing_key().ok());
+                    Batch::unseal(&format!("{folder}/{name}"), blob.content(), key.as_ref())?
                 }
-                Record::Retraction(retraction) => history.retracted.extend(retraction.attempts),
-                _ => {}
+                false => Opened::Batch(self.batch(&folder, &name, blob)?),
+            };
+            match opened {
+                Opened::Locked(stubs) => {
+                    history.attempts.extend(stubs.into_iter().map(|stub| (stub, None)))
+                }
+                Opened::Batch(batch) => history.add(batch),
             }
         }
-        history.attempts.sort_by_key(|stored| {
-            (stored.attempt.run, std::cmp::Reverse(stored.attempt.round), stored.id)
+        // An attempt that was made public is there twice, and its clear copy stays.
+        history.attempts.sort_by_key(|(stub, stored)| {
+            let is_sealed = stored.as_ref().is_none_or(|stored| stored.provenance.sealed);
+            (stub.run, std::cmp::Reverse(stub.round), stub.id, is_sealed)
         });
-        history.attempts.dedup_by_key(|stored| stored.id);
+        history.attempts.dedup_by_key(|(stub, _)| stub.id);
         Ok(history)
+    }
+
+    /// The fingerprints of the keys that may seal results.
+    pub(super) fn keys(&self) -> Result<BTreeSet<Id>, StoreError> {
+        Ok(self.list(layout::KEYS)?.keys().filter_map(|name| name.parse().ok()).collect())
     }
 
     /// Every series that has records.

@@ -20,7 +20,9 @@ pub struct Stored {
 #[derive(Clone, Debug)]
 pub struct Slot {
     pub cell: Cell,
-    /// Absent while the run is pending.
+    /// The id of the attempt that counts; absent while the run is pending.
+    pub attempt: Option<Id>,
+    /// That attempt, unless it is sealed with a key that is not at hand.
     pub counted: Option<Stored>,
     /// How often the run was executed, up to the attempt that counts.
     pub executions: u32,
@@ -56,22 +58,21 @@ impl Snapshot<'_> {
         for (planner, column) in layout.planners.iter().enumerate() {
             let history = self.history(column.series.id())?;
             for cell in layout.cells_of(planner) {
-                let later = &history.attempts
-                    [history.attempts.partition_point(|stored| stored.attempt.run < cell.run)..];
-                let of_run = || later.iter().take_while(|stored| stored.attempt.run == cell.run);
-                let counted = of_run().find(|stored| match chosen {
-                    Some(chosen) => stored.id == chosen[slots.len()],
-                    None => !history.retracted.contains(&stored.id),
+                let start = history.attempts.partition_point(|(stub, _)| stub.run < cell.run);
+                let of_run = || {
+                    history.attempts[start..].iter().take_while(|(stub, _)| stub.run == cell.run)
+                };
+                let counted = of_run().find(|(stub, _)| match chosen {
+                    Some(chosen) => stub.id == chosen[slots.len()],
+                    None => !history.retracted.contains(&stub.id),
                 });
-                let round = counted.map_or(u32::MAX, |stored| stored.attempt.round);
+                let round = counted.map_or(u32::MAX, |(stub, _)| stub.round);
                 slots.push(Slot {
                     cell,
-                    counted: counted.cloned(),
-                    executions: of_run().filter(|stored| stored.attempt.round <= round).count()
-                        as u32,
-                    next_round: of_run()
-                        .next()
-                        .map_or(0, |stored| stored.attempt.round.saturating_add(1)),
+                    attempt: counted.map(|(stub, _)| stub.id),
+                    counted: counted.and_then(|(_, stored)| stored.clone()),
+                    executions: of_run().filter(|(stub, _)| stub.round <= round).count() as u32,
+                    next_round: of_run().next().map_or(0, |(stub, _)| stub.round.saturating_add(1)),
                 });
             }
         }
@@ -79,10 +80,23 @@ impl Snapshot<'_> {
     }
 }
 
+impl Slot {
+    /// Whether the attempt that counts is sealed, be its key at hand or not.
+    pub fn is_sealed(&self) -> bool {
+        self.attempt.is_some()
+            && self.counted.as_ref().is_none_or(|stored| stored.provenance.sealed)
+    }
+
+    /// Whether the attempt that counts cannot be read.
+    pub fn is_locked(&self) -> bool {
+        self.attempt.is_some() && self.counted.is_none()
+    }
+}
+
 impl Table {
     /// How many cells have an attempt that counts.
     pub fn done(&self) -> usize {
-        self.slots.iter().filter(|slot| slot.counted.is_some()).count()
+        self.slots.iter().filter(|slot| slot.attempt.is_some()).count()
     }
 
     pub fn is_complete(&self) -> bool {
@@ -91,8 +105,7 @@ impl Table {
 
     /// What can be cited, once the table is complete.
     pub fn manifest(&self) -> Option<Manifest> {
-        let attempts =
-            self.slots.iter().map(|slot| Some(slot.counted.as_ref()?.id)).collect::<Option<_>>()?;
+        let attempts = self.slots.iter().map(|slot| slot.attempt).collect::<Option<_>>()?;
         Some(Manifest { layout: self.layout.clone(), attempts })
     }
 }

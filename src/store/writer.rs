@@ -11,9 +11,10 @@ use jiff::Timestamp;
 
 use super::journal::{Entry, Journal};
 use super::{Batch, FORMAT, LogsAt, Manifest, Provenance, Record, Source, Store, StoreError};
-use super::{archive, batch, git, layout};
+use super::{Stored, Table, archive, batch, git, layout};
 use crate::id::Id;
 use crate::lab::InputFile;
+use crate::share::Key;
 use crate::{note, text};
 
 /// Bytes of logs at which a batch is full. It bounds memory, and keeps files far below hosts' limits.
@@ -72,11 +73,20 @@ impl Store {
             .iter()
             .filter_map(|entry| Some(entry.provenance.series.as_ref()?.id()))
             .collect();
+        // An attempt that was being made public counts as stored only once its clear copy is.
         let mut stored = HashSet::new();
         for series in series {
-            stored.extend(snapshot.history(series)?.attempts.iter().map(|stored| stored.id));
+            for (stub, content) in snapshot.history(series)?.attempts {
+                stored.extend([
+                    (stub.id, true),
+                    (stub.id, content.is_none_or(|content| content.provenance.sealed)),
+                ]);
+            }
         }
-        entries.retain(|entry| !matches!(&entry.record, Record::Attempt(attempt) if stored.contains(&attempt.id())));
+        entries.retain(|entry| match &entry.record {
+            Record::Attempt(attempt) => !stored.contains(&(attempt.id(), entry.provenance.sealed)),
+            _ => true,
+        });
         Ok(entries)
     }
 
@@ -169,11 +179,16 @@ impl Writer<'_> {
         let (mut archives, mut batches) = (Vec::new(), Vec::new());
         for group in &groups {
             let mut provenance = group[0].provenance.clone();
+            let key = provenance.sealed.then(|| self.store.sealing_key()).transpose()?;
+            batches.extend(key.as_ref().map(|key| self.key_file(key)).transpose()?);
             if group.iter().any(|entry| !entry.logs.is_empty()) {
                 let bytes = archive::pack(group.iter().map(|entry| &entry.logs[..]));
-                let archive = Id::of(&bytes);
-                archives.push((layout::archive(archive), repo.blob(&bytes)?));
-                provenance.logs = Some(LogsAt { writer: self.id, archive });
+                let bytes =
+                    key.as_ref().map(|key| key.seal(archive::LABEL, &bytes)).unwrap_or(bytes);
+                let at =
+                    LogsAt { writer: self.id, archive: Id::of(&bytes), sealed: provenance.sealed };
+                archives.push((layout::archive(at), repo.blob(&bytes)?));
+                provenance.logs = Some(at);
             }
             let records = group.iter().map(|entry| entry.record.clone()).collect();
             let (path, blob) = self.write_batch(Batch {
@@ -202,6 +217,41 @@ impl Writer<'_> {
         Ok(any)
     }
 
+    fn key_file(&self, key: &Key) -> Result<(String, Oid), StoreError> {
+        Ok((format!("{}/{}", layout::KEYS, key.fingerprint()), self.store.repo.blob(b"")?))
+    }
+
+    /// Lets the key in the environment seal results, whatever key sealed earlier ones.
+    pub fn adopt_key(&mut self) -> Result<(), StoreError> {
+        let (repo, name) = (&self.store.repo, layout::records(self.source));
+        let file = self.key_file(&self.store.sealing_key()?)?;
+        Ok(git::append(repo, name, git::tip(repo, name)?, [file], "Adopt a new key")?)
+    }
+
+    /// Writes the sealed attempts that count in `table` again, in the clear.
+    pub fn unseal(&mut self, table: &Table) -> Result<(), StoreError> {
+        let mut by_archive: HashMap<_, HashMap<Id, &Stored>> = HashMap::new();
+        for slot in table.slots.iter().filter(|slot| slot.is_sealed()) {
+            let stored = slot.counted.as_ref().ok_or_else(|| self.store.locked())?;
+            by_archive.entry(stored.provenance.logs).or_default().insert(stored.id, stored);
+        }
+        self.store.fetch_archives(by_archive.keys().flatten().copied())?;
+        for (at, attempts) in by_archive {
+            let mut logs =
+                at.map(|at| self.store.archive(at)?.unpack()).transpose()?.unwrap_or_default();
+            for (id, stored) in attempts {
+                let provenance =
+                    Provenance { sealed: false, logs: None, ..(*stored.provenance).clone() };
+                self.add(Entry::attempt(
+                    provenance,
+                    stored.attempt.clone(),
+                    &logs.remove(&id).unwrap_or_default(),
+                )?)?;
+            }
+        }
+        self.commit().map(drop)
+    }
+
     /// Adds to this writer's own ref, which carries on from what it has pushed.
     fn append_logs(&self, files: Vec<(String, Oid)>, message: &str) -> Result<(), StoreError> {
         let (repo, name) = (&self.store.repo, layout::logs(self.source, self.id));
@@ -210,13 +260,16 @@ impl Writer<'_> {
     }
 
     fn write_batch(&self, batch: Batch) -> Result<(String, Oid), StoreError> {
-        let bytes = batch::compress(&batch.to_json());
+        let (bytes, end) = match batch.provenance.sealed {
+            true => (batch.seal(&self.store.sealing_key()?), layout::SEALED_END),
+            false => (batch::compress(&batch.to_json()), layout::BATCH_END),
+        };
         let name = match &batch.records[0] {
             Record::Manifest(manifest) => manifest.id(),
             _ => Id::of(&bytes),
         };
         let folder = layout::folder(&batch.records[0], &batch.provenance);
-        Ok((format!("{folder}/{name}{}", layout::BATCH_END), self.store.repo.blob(&bytes)?))
+        Ok((format!("{folder}/{name}{end}"), self.store.repo.blob(&bytes)?))
     }
 
     /// Commits and, for published records, pushes all that waits in this clone.

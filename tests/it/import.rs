@@ -46,7 +46,7 @@ fn the_competition_collections_need_no_editing() {
         let is_reported =
             skipped.split("\n\n").any(|fault| fault.contains(problem) && fault.contains("object"));
         assert!(
-            kind == "large"
+            problem.starts_with("large/")
                 || found.remove(&format!("{kind}-{pair}"))
                 || found.remove(&pair)
                 || is_reported,

@@ -293,7 +293,7 @@ fn try_shows_what_each_pattern_matched_and_stores_nothing() {
         "[metrics]\nsteps = 'Steps: (\\d+)'\nwrong = 'steps=(\\d+)'\nword = '(Steps)'",
     );
     lab.planalyze(&["try", "walker"]).exits(2).says("--allow-host");
-    lab.planalyze(&["try", "wakler", "--allow-host"]).exits(2).says("did you mean");
+    lab.planalyze(&["try", "wakler", "--allow-host"]).exits(2).says("`walker@default`");
     lab.planalyze(&["try", "walker", "--allow-host"]).exits(0).says("walk/p1").says("solved");
     let output =
         lab.planalyze(&["try", "walker", "walk/p3", "--allow-host"]).exits(0).says("(step p2 p3)");
