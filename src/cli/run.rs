@@ -53,7 +53,8 @@ pub fn run(context: &Context, args: Args) -> Result {
     };
     let summary = runner::run(&lab, &store, &request, &mut Display::new())?;
     let took = started.elapsed();
-    if !summary.interrupted {
+    // A shard has only a part of each table, and would have to fetch the other shards' logs.
+    if !summary.interrupted && request.shard.is_none() {
         show_comparisons(&Reader::new(&lab, &store)?, &summary, &request)?;
     }
     note!("{}", closing_line(&summary, &request, took));

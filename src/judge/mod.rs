@@ -15,6 +15,21 @@ pub use reader::Reader;
 pub use results::{Citation, Judgement, Metric, Results, Run, Value};
 pub use state::{Progress, State};
 
+/// Names this judge: it changes with anything that could change a judgement.
+pub fn revision() -> crate::id::Id {
+    let sources = [
+        include_str!("outcome.rs"),
+        include_str!("patterns.rs"),
+        include_str!("plans.rs"),
+        include_str!("results.rs"),
+    ];
+    crate::id::IdBuilder::new("judge")
+        .text(env!("CARGO_PKG_VERSION"))
+        .number(planalyze_pddl::REVISION.into())
+        .texts(sources)
+        .finish()
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum JudgeError {
     #[error(transparent)]

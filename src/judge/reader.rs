@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 
 use super::sweep::Sweep;
-use super::{Citation, JudgeError, Metric, Progress, Results, State};
+use super::{Citation, JudgeError, Judgement, Metric, Progress, Results, Run, State};
 use crate::cache::Cache;
 use crate::id::Id;
 use crate::lab::{Experiment, InputFile, Lab, Launch, STANDARD_METRICS};
@@ -255,9 +255,21 @@ impl<'a> Reader<'a> {
             ))),
         };
         let metrics = Metric::all(&layout);
-        let runs =
-            Sweep { store: self.store, cache: &self.cache, layout: &layout, task_file: &task_file }
-                .run(slots, &metrics)?;
+        let kept =
+            cited.and_then(|cited| self.snapshot(source).judged(cited.id, super::revision()));
+        let kept = kept.and_then(|json| serde_json::from_slice::<Vec<Judgement>>(&json).ok());
+        let runs = match kept.filter(|kept| kept.len() == slots.len()) {
+            Some(kept) => {
+                slots.into_iter().zip(kept).filter_map(|(slot, kept)| Run::of(slot, kept)).collect()
+            }
+            None => Sweep {
+                store: self.store,
+                cache: &self.cache,
+                layout: &layout,
+                task_file: &task_file,
+            }
+            .run(slots, &metrics)?,
+        };
         Ok(Results { layout, source, citation: cited.map(Citation::of), metrics, runs })
     }
 }

@@ -9,7 +9,7 @@ use crate::execute::command_line;
 use crate::id::Id;
 use crate::lab::{Better, MetricKind, Outcome};
 use crate::schedule::{Cell, Check, Layout};
-use crate::store::{Attempt, Provenance, Source};
+use crate::store::{Attempt, Provenance, Slot, Source, Stored};
 
 #[derive(Clone, Debug)]
 pub struct Results {
@@ -71,6 +71,14 @@ pub struct Judgement {
 pub enum Value {
     Number(f64),
     Text(Box<str>),
+}
+
+impl Run {
+    /// None for a pending `slot`.
+    pub(super) fn of(slot: Slot, judgement: Judgement) -> Option<Run> {
+        let Stored { attempt, provenance, .. } = slot.counted?;
+        Some(Run { cell: slot.cell, attempt, provenance, attempts: slot.executions, judgement })
+    }
 }
 
 impl Results {

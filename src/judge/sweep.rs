@@ -92,20 +92,14 @@ impl Sweep<'_> {
         }
 
         let (no_reading, no_plans) = (Reading::default(), Checked::default());
-        let run = |Slot { cell, counted, executions, .. }| {
-            let stored = counted?;
+        let run = |slot: Slot| {
+            let (cell, stored) = (slot.cell, slot.counted.as_ref()?);
             let (check, rules) =
                 (&self.layout.tasks[cell.task].check, &self.layout.planners[cell.planner].rules);
-            let reading = readings.get(cell, &stored).unwrap_or(&no_reading);
-            let checked = checks.get(cell, &stored).unwrap_or(&no_plans);
+            let reading = readings.get(cell, stored).unwrap_or(&no_reading);
+            let checked = checks.get(cell, stored).unwrap_or(&no_plans);
             let judgement = judge(&stored.attempt, check, rules, reading, checked, metrics);
-            Some(Run {
-                cell,
-                attempt: stored.attempt,
-                provenance: stored.provenance,
-                attempts: executions,
-                judgement,
-            })
+            Run::of(slot, judgement)
         };
         Ok(slots.into_iter().filter_map(run).collect())
     }

@@ -11,7 +11,7 @@ use super::{Entrant, Experiment, MetricRule};
 use crate::fault::suggest;
 
 const MAX_SWEEP: usize = 1_000;
-const MAX_RUNS: usize = 10_000_000;
+const MAX_RUNS: usize = 1_000_000;
 
 impl Loader {
     pub fn experiment(&mut self, name: &str) -> Option<Experiment> {

@@ -121,7 +121,7 @@ pub fn run(
     let saved = if summary.interrupted { recorder.save_quickly() } else { recorder.save() };
     executed.and(saved).map_err(RunError::Kept)?;
     if !summary.interrupted {
-        recorder.add_manifests(&agenda.experiments).map_err(RunError::Kept)?;
+        recorder.add_manifests(lab, &agenda.experiments)?;
     }
     Ok(summary)
 }

@@ -3,12 +3,13 @@
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
-use super::Observer;
+use super::{Observer, RunError};
 use crate::execute::Image;
 use crate::id::Id;
-use crate::lab::{Experiment, TaskKind};
+use crate::judge::{self, Reader};
+use crate::lab::{Experiment, Lab, Share, TaskKind};
 use crate::schedule::Layout;
-use crate::store::{Entry, Provenance, Record, Source, Store, StoreError, Table, Writer};
+use crate::store::{Entry, Provenance, Record, Slot, Source, Store, StoreError, Table, Writer};
 
 /// Commits come soon at first, then ever more rarely: larger batches compress better.
 const FIRST_PAUSE: Duration = Duration::from_secs(5);
@@ -114,18 +115,34 @@ impl<'s> Recorder<'s> {
     }
 
     /// Records each of `experiments` that is complete, unless that very state is on record.
-    pub fn add_manifests(&mut self, experiments: &[&Experiment]) -> Result<(), StoreError> {
-        let snapshot = self.store.snapshot(self.writer.source())?;
+    pub fn add_manifests(
+        &mut self,
+        lab: &Lab,
+        experiments: &[&Experiment],
+    ) -> Result<(), RunError> {
+        let (reader, source) = (Reader::new(lab, self.store)?, self.writer.source());
+        let (snapshot, judge) = (reader.snapshot(source), judge::revision());
         for experiment in experiments {
-            let Some(manifest) = snapshot.table(Layout::of(experiment))?.manifest() else {
-                continue;
-            };
-            if !snapshot.manifest_ids(&experiment.name)?.contains(&manifest.id()) {
+            let table = snapshot.table(Layout::of(experiment))?;
+            let Some(manifest) = table.manifest() else { continue };
+            let id = manifest.id();
+            if !snapshot.manifest_ids(&experiment.name)?.contains(&id) {
                 let pddl =
                     experiment.tasks.iter().filter(|task| matches!(task.kind, TaskKind::Pddl));
                 self.writer.add_manifest(manifest, pddl.flat_map(|task| &task.files))?;
             }
+            let is_public =
+                experiment.share == Share::Public && !table.slots.iter().any(Slot::is_sealed);
+            if self.publishes() && is_public && !snapshot.has_judged(id, judge) {
+                let runs = reader.judge(table, source, None)?.runs;
+                let judgements = Vec::from_iter(runs.iter().map(|run| &run.judgement));
+                self.writer.add_judged(
+                    id,
+                    judge,
+                    &serde_json::to_vec(&judgements).expect("it has no maps"),
+                )?;
+            }
         }
-        self.save()
+        self.save().map_err(RunError::Kept)
     }
 }

@@ -68,6 +68,11 @@ pub fn manifests(experiment: &str) -> String {
     format!("manifests/{experiment}")
 }
 
+/// The judgements of a manifest's runs, as the judge that `by` names made them.
+pub fn judged(manifest: Id, by: Id) -> String {
+    format!("judged/{}-{by}{BATCH_END}", fanned(manifest, 1))
+}
+
 pub fn submissions(machine: &str) -> String {
     format!("submissions/{machine}")
 }

@@ -202,6 +202,18 @@ impl Snapshot<'_> {
         Ok(all)
     }
 
+    /// What [`super::Writer::add_judged`] kept. It can be derived again, so damage is only absence.
+    pub fn judged(&self, manifest: Id, by: Id) -> Option<Vec<u8>> {
+        let path = layout::judged(manifest, by);
+        let entry = self.trees.iter().find_map(|tree| tree.get_path(path.as_ref()).ok())?;
+        zstd::decode_all(self.store.repo.find_blob(entry.id()).ok()?.content()).ok()
+    }
+
+    pub fn has_judged(&self, manifest: Id, by: Id) -> bool {
+        let path = layout::judged(manifest, by);
+        self.trees.iter().any(|tree| tree.get_path(path.as_ref()).is_ok())
+    }
+
     pub fn submissions(&self, machine: &str) -> Result<Vec<Submission>, StoreError> {
         let folder = layout::submissions(machine);
         let submissions = self.records(&folder)?.filter_map(|(record, _)| match record {

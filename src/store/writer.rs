@@ -209,8 +209,7 @@ impl Writer<'_> {
             let message = summary(&self.waiting);
             self.append_logs(archives, &message)?;
             batches.push(("README.md".to_owned(), repo.blob(README.as_bytes())?));
-            let name = layout::records(self.source);
-            git::append(repo, name, git::tip(repo, name)?, batches, &message)?;
+            self.append_records(batches, &message)?;
         }
         (self.waiting, self.waiting_bytes) = (Vec::new(), 0);
         self.journal.clear()?;
@@ -223,9 +222,19 @@ impl Writer<'_> {
 
     /// Lets the key in the environment seal results, whatever key sealed earlier ones.
     pub fn adopt_key(&mut self) -> Result<(), StoreError> {
+        self.append_records(vec![self.key_file(&self.store.sealing_key()?)?], "Adopt a new key")
+    }
+
+    /// Keeps the judgements of a manifest's runs in the clear, so that a clone needs no log to
+    /// report it. `by` names the judge, and another judge does not use them.
+    pub fn add_judged(&mut self, manifest: Id, by: Id, json: &[u8]) -> Result<(), StoreError> {
+        let file = (layout::judged(manifest, by), self.store.repo.blob(&batch::compress(json))?);
+        self.append_records(vec![file], "Add judgements")
+    }
+
+    fn append_records(&self, files: Vec<(String, Oid)>, message: &str) -> Result<(), StoreError> {
         let (repo, name) = (&self.store.repo, layout::records(self.source));
-        let file = self.key_file(&self.store.sealing_key()?)?;
-        Ok(git::append(repo, name, git::tip(repo, name)?, [file], "Adopt a new key")?)
+        Ok(git::append(repo, name, git::tip(repo, name)?, files, message)?)
     }
 
     /// Writes the sealed attempts that count in `table` again, in the clear.

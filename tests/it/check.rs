@@ -146,7 +146,7 @@ fn refuses_what_has_no_end() {
     assert_fault(&output, "catalog/suites/b.toml:1:10", &["includes itself"]);
     assert_fault(&output, "experiments/deep.toml", &["not valid TOML"]);
     assert_fault(&output, "experiments/huge.toml", &["over the limit of 4.0 MiB"]);
-    assert_fault(&output, "experiments/many.toml:4:11", &["over 10000000 runs"]);
+    assert_fault(&output, "experiments/many.toml:4:11", &["over 1000000 runs"]);
 }
 
 #[test]

@@ -7,4 +7,5 @@ mod publish;
 mod real_planners;
 mod replay;
 mod run;
+mod sealed;
 mod support;

@@ -51,8 +51,8 @@ fn a_fresh_clone_has_the_results_and_fetches_logs_on_demand() {
 
     let clone = Lab::clone_of(&remote);
     clone.planalyze(&["status"]).exits(0).says("done");
-    assert_eq!(clone.git(&["for-each-ref", "refs/planalyze"]), "");
     let runs = clone.runs("first");
+    assert_eq!(clone.git(&["for-each-ref", "refs/planalyze"]), "");
     assert_eq!(runs, lab.runs("first"));
     assert_eq!(column(&runs, "/source"), ["published", "published"]);
     let commit = lab.git(&["rev-parse", "HEAD"]);

@@ -63,4 +63,6 @@ fn five_planners_from_merge_to_site() {
             assert!(experiment != "optimal" || run["cost"] == 11.0, "{run}");
         }
     }
+    clone.planalyze(&["site", "--out", "../site"]).exits(0);
+    assert!(clone.read("../site/experiments/optimal/index.html").contains("symk:bidirectional"));
 }

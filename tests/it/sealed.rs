@@ -42,7 +42,12 @@ pub fn markers_in(bytes: &[u8]) -> Vec<&'static str> {
         found.extend(markers_in(&inner));
     }
     for word in bytes.split(|byte| *byte == b'"').filter(|word| word.len() > 40) {
-        found.extend(base64::prelude::BASE64_STANDARD.decode(word).iter().flat_map(|inner| markers_in(inner)));
+        found.extend(
+            base64::prelude::BASE64_STANDARD
+                .decode(word)
+                .iter()
+                .flat_map(|inner| markers_in(inner)),
+        );
     }
     found.sort_unstable();
     found.dedup();
@@ -51,9 +56,21 @@ pub fn markers_in(bytes: &[u8]) -> Vec<&'static str> {
 
 /// The markers in any object of a repository, reachable or not.
 pub fn markers_in_history(repository: &Path) -> usize {
-    let objects = git(repository, &["cat-file", "--batch-all-objects", "--batch-check=%(objectname)"]);
-    let read = |object| command("git").current_dir(repository).args(["cat-file", "-p", object]).output().unwrap().stdout;
-    objects.lines().flat_map(|object| markers_in(&read(object))).collect::<std::collections::HashSet<_>>().len()
+    let objects =
+        git(repository, &["cat-file", "--batch-all-objects", "--batch-check=%(objectname)"]);
+    let read = |object| {
+        command("git")
+            .current_dir(repository)
+            .args(["cat-file", "-p", object])
+            .output()
+            .unwrap()
+            .stdout
+    };
+    objects
+        .lines()
+        .flat_map(|object| markers_in(&read(object)))
+        .collect::<std::collections::HashSet<_>>()
+        .len()
 }
 
 #[test]
@@ -68,14 +85,19 @@ fn private_to_internal_to_public_executes_each_run_once() {
         lab.push();
         let output = with_key(&lab, &key, &[&PUBLISH[..], &["secret"]].concat()).exits(0);
         assert!(output.stdout.is_empty() && !output.stderr.contains("solved"), "{output:?}");
-        assert_eq!((markers_in_history(&remote), markers_in(output.stderr.as_bytes()).len()), (0, 0));
+        assert_eq!(
+            (markers_in_history(&remote), markers_in(output.stderr.as_bytes()).len()),
+            (0, 0)
+        );
 
         let clone = Lab::clone_of(&remote);
         clone.planalyze(&["status"]).exits(0).says("done");
         clone.planalyze(&["report", "secret"]).exits(2).says("PLANALYZE_KEY is not set");
         let runs = with_key(&clone, &key, &["runs", "secret", "--format", "json"]).exits(0).json();
         assert_eq!(runs[1]["metrics"]["score"], 8675309);
-        with_key(&clone, &key, &["log", runs[1]["id"].as_str().unwrap()]).says(MARKERS[0]).says(MARKERS[1]);
+        with_key(&clone, &key, &["log", runs[1]["id"].as_str().unwrap()])
+            .says(MARKERS[0])
+            .says(MARKERS[1]);
         clone.planalyze(&["report", "secret"]).exits(2);
     }
 
@@ -100,7 +122,9 @@ fn a_wrong_key_reruns_and_overwrites_nothing() {
     lab.write("catalog/domains/walk/p3.pddl", problem(3));
     lab.push();
     let before = git(&remote, &["for-each-ref"]);
-    with_key(&lab, &other, &PUBLISH).exits(2).says("not the key that this lab's results were sealed with");
+    with_key(&lab, &other, &PUBLISH)
+        .exits(2)
+        .says("not the key that this lab's results were sealed with");
     with_key(&lab, &key[..key.len() - 2], &PUBLISH).exits(2).says("not a lab key");
     with_key(&lab, &other, &["runs", "secret"]).exits(2).says("not the key");
     assert_eq!((git(&remote, &["for-each-ref"]), lab.executions().len()), (before, 0));
@@ -116,7 +140,10 @@ fn a_wrong_key_reruns_and_overwrites_nothing() {
 #[test]
 fn only_the_runs_that_a_public_experiment_asks_for_are_in_the_clear() {
     let (lab, key) = (lab(), new_key());
-    lab.write("experiments/shown.toml", "planners = [\"walker\"]\ntasks = [\"walk/p1\"]\nshare = \"public\"");
+    lab.write(
+        "experiments/shown.toml",
+        "planners = [\"walker\"]\ntasks = [\"walk/p1\"]\nshare = \"public\"",
+    );
     let remote = lab.push();
     with_key(&lab, &key, &PUBLISH).exits(0);
     assert_eq!(lab.executions(), ["1", "2"]);
@@ -132,5 +159,8 @@ fn a_failing_planners_log_stays_out_of_the_jobs_output() {
     lab.write(EXPERIMENT, "planners = [\"walker\"]\ntasks = [\"walk\"]");
     lab.push();
     let output = with_key(&lab, &new_key(), &PUBLISH).exits(0);
-    assert!(!format!("{output:?}").contains("MARKER") && !output.stderr.contains("fail"), "{output:?}");
+    assert!(
+        !format!("{output:?}").contains("MARKER") && !output.stderr.contains("fail"),
+        "{output:?}"
+    );
 }
