@@ -16,6 +16,7 @@ mod serve;
 mod site;
 mod status;
 mod try_planner;
+mod validate;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -49,6 +50,7 @@ enum Command {
     Serve(serve::Args),
     Retract(retract::Args),
     Key(key::Args),
+    Validate(validate::Args),
 }
 
 /// How a command ended.
@@ -82,6 +84,7 @@ pub fn main() -> ExitCode {
         Command::Serve(args) => serve::run(context, args),
         Command::Key(args) => key::run(context, args),
         Command::Retract(args) => retract::run(context, args),
+        Command::Validate(args) => validate::run(context, args),
     };
     let exit = ended.unwrap_or_else(|error| {
         crate::note!("error: {error}");

@@ -9,3 +9,4 @@ mod replay;
 mod run;
 mod sealed;
 mod support;
+mod validate;

@@ -1,0 +1,248 @@
+use std::fmt::Write;
+use std::io::Read;
+use std::mem::ManuallyDrop;
+use std::path::{Path, PathBuf};
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use planalyze_pddl::{
+    Diagnostic, Domain, Features, File, Options, PolicyClass, PolicyFormat, Task, Verdict,
+    identify, limits, validate,
+};
+use serde::Serialize;
+
+use super::output::{TableOrJson, emit, emit_json};
+use super::{Context, Exit, Result};
+use crate::fault::Fault;
+use crate::note;
+use crate::text::{count, printable};
+
+/// Check PDDL files, and validate plans or a FOND policy; needs no lab
+#[derive(clap::Args)]
+#[command(after_help = "Exits with 0 if all is valid, 1 if not, and 2 if it cannot tell.\n\n\
+    Example:\n  planalyze validate domain.pddl p01.pddl sas_plan")]
+pub struct Args {
+    /// The domain file
+    domain: PathBuf,
+    /// The problem file, which may be the same file; without it, DOMAIN is checked alone
+    problem: Option<PathBuf>,
+    /// A plan or policy; several are an anytime planner's, where all must be valid and the best counts
+    #[arg(value_name = "PLAN")]
+    plans: Vec<PathBuf>,
+    /// The weakest class of policy that passes
+    #[arg(long, value_name = "CLASS", default_value = "strong-cyclic")]
+    #[arg(value_parser = PossibleValuesParser::new(&PolicyClass::NAMES[1..]).try_map(|name| name.parse::<PolicyClass>()))]
+    solution: PolicyClass,
+    /// The format that a policy must have [default: recognised from the file]
+    #[arg(long, value_name = "FORMAT")]
+    #[arg(value_parser = PossibleValuesParser::new(PolicyFormat::NAMES).try_map(|name| name.parse::<PolicyFormat>()))]
+    policy_format: Option<PolicyFormat>,
+    /// How to print the verdict
+    #[arg(long, value_enum, default_value_t)]
+    format: TableOrJson,
+}
+
+struct Input {
+    name: String,
+    bytes: Vec<u8>,
+}
+
+impl Input {
+    /// Stops just past the size limit, which is enough for the file to be refused.
+    fn read(context: &Context, path: &Path) -> Result<Input> {
+        const MOST: u64 = limits::FILE_BYTES as u64 + 1;
+        let name = path.display().to_string();
+        let read = || -> std::io::Result<_> {
+            let file = std::fs::File::open(context.dir.join(path))?;
+            let mut bytes = Vec::with_capacity(file.metadata()?.len().min(MOST) as usize);
+            file.take(MOST).read_to_end(&mut bytes).map(|_| bytes)
+        };
+        let bytes = read().map_err(|error| format!("cannot read {name}: {error}"))?;
+        Ok(Input { name, bytes })
+    }
+}
+
+/// The verdict on one delivered file, or on the PDDL alone.
+#[derive(Clone, Default, Serialize)]
+struct Finding {
+    verdict: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cost: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    length: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reachable_states: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rules: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    step: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    line: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file: Option<String>,
+}
+
+/// What `--format json` prints.
+#[derive(Serialize)]
+struct Report {
+    #[serde(flatten)]
+    counted: Finding,
+    /// Each file's verdict, if there are several.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    plans: Vec<Finding>,
+    features: Features,
+    faults: Vec<Fault>,
+}
+
+pub fn run(context: &Context, args: Args) -> Result {
+    let domain = Input::read(context, &args.domain)?;
+    // A pipe that is named twice can be read only once.
+    let separate = args.problem.as_ref().filter(|path| **path != args.domain);
+    let separate = separate.map(|path| Input::read(context, path)).transpose()?;
+    let problem = separate.as_ref().unwrap_or(&domain);
+    let has_problem = args.problem.is_some() || identify(&domain.bytes).problem.is_some();
+    let (loaded, diagnostics) = load(&domain, has_problem.then_some(problem));
+    // The process is about to end, and freeing a large task takes a while.
+    let loaded = ManuallyDrop::new(loaded);
+
+    let (exit, counted, mut plans) = match &*loaded {
+        Some((_, Some(task))) if !args.plans.is_empty() => judge(context, task, &args)?,
+        Some(_) => (Exit::Success, Finding { verdict: "valid", ..Finding::default() }, Vec::new()),
+        None => {
+            let verdict = if args.plans.is_empty() { "invalid" } else { "unverified" };
+            let reason = Some("the PDDL has errors".to_owned());
+            (Exit::Wrong, Finding { verdict, reason, ..Finding::default() }, Vec::new())
+        }
+    };
+    plans.truncate(if plans.len() > 1 { plans.len() } else { 0 });
+    let fault = |found: &Diagnostic| {
+        let input = if found.file == File::Domain { &domain } else { problem };
+        Fault::of_pddl(&input.name, &input.bytes, found)
+    };
+    let faults = diagnostics.iter().map(fault);
+    let features = loaded.as_ref().map(|(features, _)| *features).unwrap_or_default();
+    if args.format == TableOrJson::Json {
+        emit_json(&Report { counted, plans, features, faults: faults.collect() })?;
+        return Ok(exit);
+    }
+
+    // Beside a verdict on a plan, warnings about its task would be noise.
+    if counted.file.is_none() {
+        faults.for_each(|fault| note!("{fault}\n"));
+    }
+    let mut text = String::new();
+    for plan in &plans {
+        writeln!(text, "{}: {}", plan.file.as_deref().unwrap_or_default(), plan.describe())?;
+    }
+    match &counted.file {
+        Some(file) if !plans.is_empty() => writeln!(text, "{}, by {file}", counted.headline())?,
+        None if loaded.is_some() => {
+            let uses = if features.is_empty() { "strips".into() } else { features.to_string() };
+            writeln!(text, "valid: {}; uses {uses}", count(diagnostics.len(), "warning"))?;
+        }
+        _ => writeln!(text, "{}", counted.describe())?,
+    }
+    emit(&printable(&text))?;
+    Ok(exit)
+}
+
+/// The features that are used and the task, unless there is an error, with all that was found.
+type Loaded = (Option<(Features, Option<Task>)>, Vec<Diagnostic>);
+
+fn load(domain: &Input, problem: Option<&Input>) -> Loaded {
+    let domain = match Domain::parse(&domain.bytes) {
+        Ok(domain) => domain,
+        Err(faults) => return (None, faults.0),
+    };
+    let (loaded, found) = match problem.map(|problem| Task::parse(&domain, &problem.bytes)) {
+        None => (Some((domain.features, None)), Vec::new()),
+        Some(Err(faults)) => (None, faults.0),
+        Some(Ok(task)) => {
+            let warnings = task.warnings.clone();
+            (Some((task.features, Some(task))), warnings)
+        }
+    };
+    (loaded, [domain.warnings.clone(), found].concat())
+}
+
+/// The finding that counts, and each file's. As for a run, that is the first invalid file, else the
+/// best solution, else one that cannot be checked.
+fn judge(context: &Context, task: &Task, args: &Args) -> Result<(Exit, Finding, Vec<Finding>)> {
+    let options = Options { policy_format: args.policy_format, ..Options::default() };
+    let mut ranked = Vec::new();
+    for path in &args.plans {
+        let plan = Input::read(context, path)?;
+        let verdict = match (validate(task, &plan.bytes, &options), task.unsupported()) {
+            (Verdict::NoSteps { .. }, Some(feature)) => Verdict::unsupported(feature),
+            (verdict, _) => verdict,
+        };
+        let (rank, exit) = match verdict {
+            Verdict::Valid { cost, .. } => {
+                ((1, if task.maximizes() { -cost } else { cost }), Exit::Success)
+            }
+            Verdict::Policy { class, .. } if class >= args.solution => {
+                ((2, -f64::from(class as u8)), Exit::Success)
+            }
+            Verdict::Unverified { .. } => ((3, 0.0), Exit::Failed),
+            Verdict::Policy { class, .. } if class != PolicyClass::Invalid => {
+                ((4, 0.0), Exit::Wrong)
+            }
+            _ => ((0, 0.0), Exit::Wrong),
+        };
+        ranked.push((rank, exit, Finding::new(plan, &verdict)));
+    }
+    let best = ranked.iter().reduce(|best, next| if next.0 < best.0 { next } else { best });
+    let (_, exit, counted) = best.ok_or("no plan was given")?.clone();
+    Ok((exit, counted, ranked.into_iter().map(|(_, _, finding)| finding).collect()))
+}
+
+impl Finding {
+    fn new(file: Input, verdict: &Verdict) -> Finding {
+        let explanation = verdict.explanation();
+        let finding = Finding {
+            verdict: verdict.name(),
+            reason: verdict.why(),
+            step: explanation.and_then(|explanation| explanation.step),
+            line: explanation.and_then(|explanation| Some(explanation.span?.line(&file.bytes))),
+            file: Some(file.name),
+            ..Finding::default()
+        };
+        match *verdict {
+            Verdict::Valid { cost, length } => {
+                Finding { cost: Some(cost), length: Some(length), ..finding }
+            }
+            Verdict::Policy { reachable_states, rules, .. } => {
+                Finding { reachable_states: Some(reachable_states), rules: Some(rules), ..finding }
+            }
+            _ => finding,
+        }
+    }
+
+    /// The verdict with its figures.
+    fn headline(&self) -> String {
+        let counted = |number: Option<u64>, noun| number.map(|n| count(n as usize, noun));
+        let figures = [
+            self.cost.map(|cost| format!("cost {cost}")),
+            counted(self.length, "step"),
+            counted(self.reachable_states, "reachable state"),
+            counted(self.rules, "rule"),
+        ];
+        match figures.into_iter().flatten().collect::<Vec<_>>().join(", ") {
+            none if none.is_empty() => self.verdict.to_owned(),
+            figures => format!("{}: {figures}", self.verdict),
+        }
+    }
+
+    fn describe(&self) -> String {
+        let mut text = self.headline();
+        if let Some(reason) = &self.reason {
+            text += if self.rules.is_some() { "\n" } else { ": " };
+            text += reason;
+        }
+        if let Some((file, line)) = self.file.as_ref().zip(self.line) {
+            text += &format!("\n  --> {file}:{line}");
+        }
+        text
+    }
+}
