@@ -165,6 +165,8 @@ impl Doc {
             "write a regex or a path in 'single quotes', where a backslash is plain text"
         } else if rest.starts_with(['“', '”', '‘', '’']) {
             "use straight quotes, not typographic ones"
+        } else if rest.lines().next().is_some_and(|line| line.contains('\u{a0}')) {
+            "replace the no-break space on this line with a plain one"
         } else if error.message().contains("duplicate") {
             "keep only one of them"
         } else {

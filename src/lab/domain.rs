@@ -162,7 +162,7 @@ impl Loader {
                 |file: Entry| Entry { name: format!("{}/{}", entry.name, file.name), ..file };
             all.extend(inner.into_iter().map(within));
         }
-        let files = self.files.inputs(dir, &all, Form::Text, &mut self.faults);
+        let files = self.files.inputs(dir, &all, Form::TextIfUtf8, &mut self.faults);
 
         let folder =
             |file: &InputFile| file.name.split_once('/').map(|(folder, _)| folder.to_owned());

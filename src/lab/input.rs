@@ -25,8 +25,10 @@ pub struct InputFile {
 pub enum Form {
     /// As they are.
     Raw,
-    /// With no byte order mark and with LF line endings, unless a NUL marks the file as binary.
+    /// With no byte order mark and with LF line endings, whatever its encoding.
     Text,
+    /// As `Text` if it is UTF-8 with no NUL, and otherwise as it is.
+    TextIfUtf8,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -39,18 +41,21 @@ pub enum InputError {
 
 impl Form {
     pub fn apply(self, bytes: &[u8]) -> Cow<'_, [u8]> {
-        if self == Form::Raw || memchr::memchr(0, bytes).is_some() {
+        let is_text = || memchr::memchr(0, bytes).is_none() && std::str::from_utf8(bytes).is_ok();
+        if self == Form::Raw || (self == Form::TextIfUtf8 && !is_text()) {
             return Cow::Borrowed(bytes);
         }
         let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
         if memchr::memchr(b'\r', bytes).is_none() {
             return Cow::Borrowed(bytes);
         }
-        let mut text = Vec::with_capacity(bytes.len());
-        let mut start = 0;
-        for at in memchr::memmem::find_iter(bytes, b"\r\n") {
+        // A lone CR ends a line only in a file that has no other line ending.
+        let ending: &[u8] = if memchr::memchr(b'\n', bytes).is_some() { b"\r\n" } else { b"\r" };
+        let (mut text, mut start) = (Vec::with_capacity(bytes.len()), 0);
+        for at in memchr::memmem::find_iter(bytes, ending) {
             text.extend_from_slice(&bytes[start..at]);
-            start = at + 1;
+            text.push(b'\n');
+            start = at + ending.len();
         }
         text.extend_from_slice(&bytes[start..]);
         Cow::Owned(text)
@@ -76,5 +81,32 @@ impl InputFile {
             id.text(&file.name).id(file.digest).number(file.executable.into())
         };
         files.iter().fold(IdBuilder::new("files"), add).finish()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn line_endings_and_a_bom_make_no_difference(text in "[a é;\n]{0,40}", bom in "\u{feff}?", ending in "\r\n|\r|\n") {
+            let saved = bom + &text.replace('\n', &ending);
+            for form in [Form::Text, Form::TextIfUtf8] {
+                prop_assert_eq!(&*form.apply(saved.as_bytes()), text.as_bytes());
+            }
+        }
+    }
+
+    #[test]
+    fn binary_data_stays_as_it_is() {
+        for bytes in [&b"\xff\r\n"[..], b"\0\r\n"] {
+            assert_eq!(Form::TextIfUtf8.apply(bytes), bytes);
+        }
     }
 }

@@ -56,11 +56,13 @@ impl Loader {
         let listed = keys.files.as_deref().unwrap_or_default();
         match (&keys.dockerfile, &keys.image, &keys.builtin, keys.is_host()) {
             (Some(dockerfile), None, None, false) => {
-                let context = self.listed_files(doc, &source.dir, listed, Form::Text);
+                let context = self.listed_files(doc, &source.dir, listed, Form::TextIfUtf8);
                 let entry = self.inside(doc, &source.dir, dockerfile)?;
                 let group = entry.path.clone();
-                let (dockerfile, _) =
-                    self.files.inputs(&group, &[entry], Form::Text, &mut self.faults).pop()?;
+                let (dockerfile, _) = self
+                    .files
+                    .inputs(&group, &[entry], Form::TextIfUtf8, &mut self.faults)
+                    .pop()?;
                 Some(Launch::Dockerfile {
                     dockerfile,
                     context,
