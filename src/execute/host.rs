@@ -8,6 +8,7 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
+use std::time::Duration;
 
 use futures_util::stream::{self, StreamExt};
 use planalyze_supervisor::{self as supervisor, Place, Ready, Request, Setup};
@@ -17,6 +18,9 @@ use tokio::io::AsyncReadExt;
 use super::session::Session;
 use super::{Error, Job, exchange, owner};
 use crate::lab::{InputError, Launch, Program};
+
+/// How long a supervisor may take to clean up.
+const ENDING: Duration = Duration::from_secs(150);
 
 /// A supervisor that is a child of ours.
 pub(super) struct Process {
@@ -86,7 +90,9 @@ impl Process {
     }
 
     pub async fn end(mut self, session: Session) {
-        session.end().await;
+        if tokio::time::timeout(ENDING, session.end()).await.is_err() {
+            let _ = self.child.kill();
+        }
         let _ = self.child.wait();
         // The supervisor has done this, unless it was killed.
         let _ = fs::remove_dir_all(&self.scratch);

@@ -10,6 +10,8 @@ pub const GRACE: Duration = Duration::from_secs(1);
 pub const LOG_END: usize = 1 << 20;
 /// The size of the largest plan file that is kept.
 pub const MAX_PLAN: u64 = 32 << 20;
+/// A container needs this many processes to start. A lower limit is enforced by counting.
+pub const FEWEST_PROCESSES: u64 = 16;
 /// More than the supervisor's own memory ever takes.
 pub const OWN_MEMORY: u64 = 192 << 20;
 

@@ -26,8 +26,6 @@ const SCRATCH: &str = "/tmp";
 const USER: u32 = 65534;
 /// To start the planner as another user, kill it, and read and remove its files.
 const CAPABILITIES: [&str; 6] = ["SETUID", "SETGID", "KILL", "CHOWN", "DAC_OVERRIDE", "FOWNER"];
-/// The runtime needs a few threads to start a container.
-const FEWEST_PROCESSES: u64 = 16;
 /// A container that has not run for this many seconds since it was made is abandoned.
 const ABANDONED: i64 = 3600;
 
@@ -54,7 +52,7 @@ impl Container {
     }
 
     fn processes(&self) -> u64 {
-        (u64::from(self.limits.processes) + 1).max(FEWEST_PROCESSES)
+        (u64::from(self.limits.processes) + 1).max(supervisor::FEWEST_PROCESSES)
     }
 
     fn host_config(&self) -> HostConfig {

@@ -46,6 +46,11 @@ impl Cgroup {
         self.text(v1, v2)?.trim().parse().ok()
     }
 
+    /// Whether the scheduler treats the container as one, whatever the priorities inside it.
+    pub fn has_own_share(&self) -> bool {
+        self.text("cpu/cpu.shares", "cpu.weight").is_some()
+    }
+
     /// Fails unless the limits are in force and the counters can be read.
     pub fn verify(&self, wanted: &Container) -> io::Result<()> {
         let memory = self.number("memory/memory.limit_in_bytes", "memory.max");

@@ -9,6 +9,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use crate::cgroup::Cgroup;
 use crate::context;
 use crate::protocol::Request;
 use crate::station::{Station, Tracking};
@@ -51,9 +52,11 @@ fn prepare(station: &Station, request: &Request) -> io::Result<()> {
     // When memory runs out, the kernel is to kill the planner and not us.
     let _ = fs::write("/proc/self/oom_score_adj", "1000");
     std::env::set_current_dir(&station.scratch.folder)?;
-    if let Some(user) = station.user {
-        // Within the container's share of the CPU, this lets us act before a crowd of processes.
+    if station.cgroup().is_some_and(Cgroup::has_own_share) {
+        // This costs the planner nothing, and lets us act before a crowd of its processes.
         sys::set_nice(19);
+    }
+    if let Some(user) = station.user {
         return sys::become_user(user);
     }
     // A lower limit that we inherited stays.

@@ -13,6 +13,10 @@ use crate::watch::{Happening, Watch};
 /// Beyond these, the first plan and the latest ones are kept.
 const MAX_PLANS: usize = 1000;
 const MAX_BYTES: usize = 64 << 20;
+/// How many files are copied before the limits are checked again.
+const BATCH: usize = 16;
+/// How many bytes are read at the end. Sparse files cost a planner nothing.
+const LAST_READING: usize = 4 * MAX_BYTES;
 
 struct Copy {
     path: PathBuf,
@@ -41,6 +45,9 @@ impl<'a> Plans<'a> {
     /// Reads the news, and returns the plan files that it was about.
     pub fn listen(&mut self) -> HashSet<PathBuf> {
         let news = self.watch.read();
+        if news.is_empty() {
+            return HashSet::new();
+        }
         let mut last = HashMap::new();
         self.due.extend(news.iter().cloned());
         for (index, (path, _)) in self.due.iter().enumerate() {
@@ -75,7 +82,8 @@ impl<'a> Plans<'a> {
     /// Copies the files that were due before the clocks read `at`, which is within the limits.
     pub fn copy_due(&mut self, at: Clocks) {
         let mut changed = HashSet::new();
-        for (path, how) in std::mem::take(&mut self.due) {
+        let batch: Vec<_> = self.due.drain(..self.due.len().min(BATCH)).collect();
+        for (path, how) in batch {
             let Some(plan) = self.read(&path, at, PlanState::Finished) else { continue };
             // If it was touched again, what we read may be torn or younger than `at`.
             changed.extend(self.listen());
@@ -124,11 +132,14 @@ impl<'a> Plans<'a> {
             }
         }
         let state = if orderly { PlanState::Finished } else { PlanState::Late };
+        let mut bytes = 0;
         for path in present {
             let known = self.copies.iter().any(|copy| copy.path == path);
             if (known || !self.passed_over.contains(&path))
+                && bytes < LAST_READING
                 && let Some(plan) = self.read(&path, end, state)
             {
+                bytes += plan.content.len().max(1 << 14);
                 self.keep(Copy { path, plan, closed: true });
             }
         }

@@ -225,6 +225,8 @@ pub fn run(station: &Station, mut request: Request) -> io::Result<Report> {
     let limit = referee.passed.map(|(limit, _)| limit);
 
     let ended = tree.ended.take().map_or(Exit::Signal(sys::SIGKILL), |(exit, _)| exit);
+    // After the kernel has had to kill, the cgroup's high-water marks would mislead the next run.
+    let shaken = station.cgroup().is_some_and(|cgroup| cgroup.events().oom_kills > 0);
     let [stdout, stderr] = streams.map(Stream::finish);
     Ok(Report {
         exit: child.failure().map_or(ended, Exit::NotStarted),
@@ -235,6 +237,6 @@ pub fn run(station: &Station, mut request: Request) -> io::Result<Report> {
         stderr,
         plans: plans.finish(used, all_ended && limit.is_none()),
         outputs: outputs(station, &request.outputs),
-        reusable: station.clean(),
+        reusable: station.clean() && !shaken,
     })
 }

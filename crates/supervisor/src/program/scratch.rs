@@ -27,6 +27,9 @@ pub struct Scratch {
 /// Calls `visit` with each entry below `folder`, by its path from `base`, and enters the folders
 /// for which it returns true. Follows no link.
 pub fn walk(base: &Path, folder: &Path, visit: &mut impl FnMut(&Path, &Metadata) -> bool) {
+    if base.is_symlink() {
+        return;
+    }
     for entry in fs::read_dir(base.join(folder)).into_iter().flatten().flatten() {
         let (path, Ok(metadata)) = (folder.join(entry.file_name()), entry.metadata()) else {
             continue;

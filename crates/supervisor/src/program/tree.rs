@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::time::{Duration, Instant};
 
 use crate::procfs::{self, Stat};
-use crate::protocol::Exit;
+use crate::protocol::{Exit, FEWEST_PROCESSES};
 use crate::station::{Station, Tracking};
 use crate::sys::{self, Change, Pid, Poll, Trace};
 
@@ -91,9 +91,11 @@ impl<'a> Tree<'a> {
     /// Whether there are or were too many processes. A cgroup keeps its own count.
     pub fn is_crowded(&self, members: &[Pid]) -> bool {
         let threads = || members.iter().filter_map(|&pid| Stat::of(pid)).map(|stat| stat.threads);
-        self.overflowed
-            || matches!(self.station.tracking, Tracking::Scan)
-                && threads().sum::<u64>() > self.max_threads
+        match self.station.tracking {
+            Tracking::Ptrace => self.overflowed,
+            Tracking::Cgroup(_) if self.max_threads >= FEWEST_PROCESSES => false,
+            _ => threads().sum::<u64>() > self.max_threads,
+        }
     }
 
     /// Handles what has happened to processes. Calls `before_exit` while an exiting process still
