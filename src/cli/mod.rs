@@ -2,6 +2,7 @@
 
 mod check;
 mod context;
+mod doctor;
 mod import;
 mod key;
 mod list;
@@ -41,6 +42,7 @@ enum Command {
     List(list::Args),
     Check(check::Args),
     Try(try_planner::Args),
+    Doctor(doctor::Args),
     Run(run::Args),
     Status(status::Args),
     Runs(runs::Args),
@@ -75,6 +77,7 @@ pub fn main() -> ExitCode {
         Command::Try(args) => try_planner::run(context, args),
         Command::List(args) => list::run(context, args),
         Command::Check(args) => check::run(context, args),
+        Command::Doctor(args) => doctor::run(context, args),
         Command::Run(args) => run::run(context, args),
         Command::Status(args) => status::run(context, args),
         Command::Runs(args) => runs::run(context, args),

@@ -99,6 +99,14 @@ impl Process {
     }
 }
 
+/// Fails for a host planner whose program this computer lacks.
+pub fn check(program: &Program) -> Result<(), Error> {
+    match program.launch {
+        Launch::Host { executable: None, .. } => Err(Error::NoProgram(program.label.clone())),
+        _ => Ok(()),
+    }
+}
+
 /// Notices a host planner being rebuilt while its runs go on, which would file the new program's
 /// results under the old one's name.
 pub(super) struct Seal(Vec<(PathBuf, Option<Stamp>)>);
@@ -111,10 +119,8 @@ fn stamp(path: &Path) -> Option<Stamp> {
 
 impl Seal {
     pub fn new(program: &Program) -> Result<Seal, Error> {
+        check(program)?;
         let files = match &program.launch {
-            Launch::Host { executable: None, .. } => {
-                return Err(Error::NoProgram(program.label.clone()));
-            }
             Launch::Host { files, .. } => &files[..],
             _ => &[],
         };

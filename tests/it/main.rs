@@ -2,11 +2,15 @@
 
 mod check;
 mod crash;
+mod docker_images;
+mod docker_survive;
+mod hostile;
 mod import;
 mod publish;
 mod real_planners;
 mod replay;
 mod run;
 mod sealed;
+mod stand_in;
 mod support;
 mod validate;

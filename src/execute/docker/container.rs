@@ -10,7 +10,7 @@ use bollard::query_parameters::{
     UploadToContainerOptions,
 };
 use futures_util::StreamExt;
-use planalyze_supervisor::{self as supervisor, Place, Ready, Request, Setup};
+use planalyze_supervisor::{self as supervisor, Machine, Place, Request, Setup};
 
 use super::{Daemon, Error, PROMPT, Usable, cause, failed, image};
 use crate::execute::session::Session;
@@ -195,11 +195,13 @@ impl Daemon {
     }
 
     /// Starts a supervisor in a container, which checks the limits and describes the machine.
-    pub async fn probe(self: &Arc<Daemon>) -> Result<Ready, execute::Error> {
+    pub async fn probe(self: &Arc<Daemon>) -> Result<Machine, execute::Error> {
         let image = Arc::new(self.empty_image().await?);
         let container = Container::new(self.clone(), image, Limits::default(), &[]);
         let ready = async { container.start().await?.set_up(&container.setup()).await }.await;
         container.remove().await;
-        ready
+        let machine = ready?.machine.ok_or(execute::Error::Lost("it named no machine".into()))?;
+        // The limit that it saw is this container's.
+        Ok(Machine { memory_limit: u64::MAX, ..machine })
     }
 }

@@ -14,10 +14,18 @@ use crate::text::{count, size};
 pub const ENGINE_THREAD: &str = "engine";
 const LOW_PRIORITY: i32 = 10;
 
-/// Why `machine` could not hold a run to `limits`, if it could not.
-pub fn refusal(machine: &Machine, limits: &Limits) -> Option<String> {
+/// Whether the words of `wanted` stand in `model`, which often goes on: "... 64-Core Processor".
+fn is_model(model: &str, wanted: &str) -> bool {
+    let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
+    format!(" {} ", words(model)).contains(&format!(" {} ", words(wanted)))
+}
+
+/// Why `machine` could not hold a run to `limits`, or is not the `cpu` model, if so.
+pub fn refusal(machine: &Machine, limits: &Limits, cpu: Option<&str>) -> Option<String> {
     let memory = machine.memory.min(machine.memory_limit);
-    if limits.memory > memory {
+    if let Some(wanted) = cpu.filter(|wanted| !is_model(&machine.cpu_model, wanted)) {
+        Some(format!("the lab asks for the CPU {wanted}, and this is {}", machine.cpu_model))
+    } else if limits.memory > memory {
         let fitting = (memory / 4 * 3) >> 20 >> 6 << 6;
         Some(format!(
             "the memory limit of {} is more than the {} that this machine has; set `memory = \
@@ -86,8 +94,14 @@ impl Pool {
         machine.free_memory.min(machine.memory_limit)
     }
 
+    /// The cores and bytes to set aside for a run. A container's scratch files lie in memory.
+    pub fn needs(limits: &Limits, contained: bool) -> (usize, u64) {
+        let scratch = if contained { limits.scratch } else { 0 };
+        (limits.cores.max(1) as usize, limits.memory.saturating_add(scratch))
+    }
+
     /// How many runs of `cores` cores and `memory` bytes fit on `machine` at once.
-    pub fn capacity(machine: &Machine, cores: usize, memory: u64) -> usize {
+    pub fn capacity(machine: &Machine, (cores, memory): (usize, u64)) -> usize {
         let by_memory = Pool::memory_of(machine) / memory.max(1);
         (machine.cores.len() / cores.max(1)).min(by_memory as usize).max(1)
     }
@@ -190,9 +204,16 @@ mod tests {
     }
 
     #[test]
+    fn a_cpu_model_is_matched_by_whole_words() {
+        let model = "AMD EPYC 7742  64-Core Processor";
+        assert!(is_model(model, "amd epyc 7742") && is_model(model, model));
+        assert!(!is_model(model, "AMD EPYC 774"));
+    }
+
+    #[test]
     fn a_small_machine_says_which_limit_would_fit() {
-        let refused = refusal(&machine(2), &Limits::default()).unwrap();
+        let refused = refusal(&machine(2), &Limits::default(), None).unwrap();
         assert!(refused.contains("memory = \"1536MiB\""), "{refused}");
-        assert_eq!(refusal(&machine(8), &Limits::default()), None);
+        assert_eq!(refusal(&machine(8), &Limits::default(), None), None);
     }
 }

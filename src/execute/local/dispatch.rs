@@ -38,11 +38,8 @@ impl Group {
         Group { runtime, limits, queue, failures: 0 }
     }
 
-    /// The cores and bytes to set aside for a run. A container's scratch files lie in memory.
     fn needs(&self) -> (usize, u64) {
-        let scratch =
-            if matches!(self.runtime, Runtime::Host(_)) { 0 } else { self.limits.scratch };
-        (self.limits.cores.max(1) as usize, self.limits.memory.saturating_add(scratch))
+        Pool::needs(&self.limits, matches!(self.runtime, Runtime::Docker(..)))
     }
 }
 
@@ -72,7 +69,7 @@ impl Board {
 
 /// Decides how many runs go at once, and claims their cores.
 fn plan(engine: &Engine, site: &Site) -> (usize, Pool) {
-    let fitting = |(cores, memory)| Pool::capacity(&site.machine, cores, memory);
+    let fitting = |needs| Pool::capacity(&site.machine, needs);
     let needs = || site.groups.iter().map(Group::needs);
     let mut capacity = needs().map(fitting).max().unwrap_or(1);
     if site.is_here {

@@ -31,20 +31,10 @@ fn site(machine: Machine, hostname: String, is_here: bool) -> Site {
 
 /// Fails the jobs that `machine` may not or cannot run, and sorts the rest by recipe.
 fn admit(engine: &Engine, machine: &Machine, jobs: Vec<usize>) -> Recipes {
-    let words = |model: &str| model.to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ");
-    let is_model = |wanted: &&String| {
-        format!(" {} ", words(&machine.cpu_model)).contains(&format!(" {} ", words(wanted)))
-    };
-    let wrong_cpu = engine.options.cpu.as_ref().filter(|wanted| !is_model(wanted)).map(|wanted| {
-        format!(
-            "the lab's machine must have the CPU {wanted}, and this one has {}",
-            machine.cpu_model
-        )
-    });
     let (mut recipes, mut refused) = (Recipes::new(), IndexMap::<String, Vec<usize>>::new());
     for index in jobs {
         let job = &engine.jobs[index];
-        match wrong_cpu.clone().or_else(|| cores::refusal(machine, &job.limits)) {
+        match cores::refusal(machine, &job.limits, engine.options.cpu.as_deref()) {
             Some(reason) => refused.entry(reason).or_default().push(index),
             None => recipes.entry(job.program.recipe).or_default().push(index),
         }
@@ -76,12 +66,9 @@ async fn connect(
     Some(match engine.unless_stopped(connect).await? {
         Err(error) => Err(error.into()),
         Ok(daemon) if daemon.runs_on(here) => Ok((daemon, None)),
-        Ok(daemon) => daemon.probe().await.map(|ready| {
-            // The limit that it saw is the probing container's.
-            let machine =
-                ready.machine.map(|machine| Machine { memory_limit: u64::MAX, ..machine });
-            let elsewhere = machine.map(|machine| site(machine, daemon.hostname(), false));
-            (daemon, elsewhere)
+        Ok(daemon) => daemon.probe().await.map(|machine| {
+            let elsewhere = site(machine, daemon.hostname(), false);
+            (daemon, Some(elsewhere))
         }),
     })
 }

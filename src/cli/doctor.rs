@@ -1,0 +1,137 @@
+use std::sync::Arc;
+
+use planalyze_supervisor::{Machine, Ready};
+
+use super::output::{emit, table};
+use super::{Context, Exit, Result};
+use crate::execute::docker::Daemon;
+use crate::execute::local::{self, Pool};
+use crate::execute::{Error, host};
+use crate::lab::{Engine, Experiment, Lab, Scope};
+use crate::text::{count, size};
+
+/// Say what this computer and this lab can and cannot do
+///
+/// Exits 1 if one of the lab's experiments could not run here.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  planalyze doctor")]
+pub struct Args {}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Mark {
+    Ok,
+    /// Worth knowing, but it stops nothing that the lab asks for.
+    Note,
+    No,
+}
+
+#[derive(Default)]
+struct Findings(Vec<(Mark, String, String)>);
+
+impl Findings {
+    fn add(&mut self, mark: Mark, subject: &str, text: impl ToString) {
+        self.0.push((mark, subject.to_owned(), text.to_string()));
+    }
+}
+
+/// The machines that planners would run on; absent where that runtime does not work.
+struct Runtimes {
+    host: Option<Machine>,
+    docker: Option<Machine>,
+}
+
+fn describe(machine: &Machine) -> String {
+    format!(
+        "{}, {}, {} ({} free), Linux {}",
+        machine.cpu_model,
+        count(machine.cores.len(), "physical core"),
+        size(machine.memory.min(machine.memory_limit)),
+        size(machine.free_memory.min(machine.memory_limit)),
+        machine.kernel
+    )
+}
+
+fn cpu_method(ready: &Ready) -> &str {
+    ready.methods.iter().find(|(figure, _)| figure == "cpu_time").map_or("", |(_, method)| method)
+}
+
+/// Really starts a supervisor in each runtime.
+async fn runtimes(findings: &mut Findings) -> Runtimes {
+    let here = Machine::here();
+    findings.add(Mark::Ok, "computer", describe(&here));
+
+    let host = host::probe().await;
+    match host.as_ref().map(cpu_method) {
+        Ok("rusage") => findings.add(
+            Mark::Note,
+            "host",
+            "ptrace is forbidden (see kernel.yama.ptrace_scope), so the CPU time of a host \
+             planner's children is missed if it ignores SIGCHLD",
+        ),
+        Ok(_) => findings.add(Mark::Ok, "host", "built-in and host planners can run"),
+        Err(error) => findings.add(Mark::No, "host", error),
+    }
+
+    let docker = async {
+        let daemon = Arc::new(Daemon::connect().await?);
+        daemon.check()?;
+        let machine = daemon.probe().await?;
+        findings.add(Mark::Ok, "docker", format!("{} enforces every limit", daemon.describe()));
+        if daemon.runs_on(&here) {
+            return Ok(here.clone());
+        }
+        findings.add(Mark::Note, "docker", format!("it runs elsewhere: {}", describe(&machine)));
+        Ok::<_, Error>(machine)
+    };
+    let docker = docker.await.map_err(|error| findings.add(Mark::Note, "docker", error));
+    Runtimes { host: host.ok().map(|_| here), docker: docker.ok() }
+}
+
+/// How many of its runs could go at once, or why none could.
+fn capacity(experiment: &Experiment, runtimes: &Runtimes) -> std::result::Result<usize, String> {
+    let (limits, mut fewest) = (&experiment.limits, usize::MAX);
+    for entrant in &experiment.entrants {
+        let (program, contained) = (&entrant.program, entrant.program.needs_container());
+        let (machine, runtime) =
+            if contained { (&runtimes.docker, "docker") } else { (&runtimes.host, "host") };
+        let machine = machine.as_ref().ok_or(format!("{} needs {runtime}", program.label))?;
+        host::check(program).map_err(|error| error.to_string())?;
+        if let Some(reason) = local::refusal(machine, limits, experiment.machine.cpu.as_deref()) {
+            return Err(reason);
+        }
+        fewest = fewest.min(Pool::capacity(machine, Pool::needs(limits, contained)));
+    }
+    Ok(fewest)
+}
+
+fn experiments(lab: &Lab, runtimes: &Runtimes, findings: &mut Findings) {
+    let is_for_here = |e: &&Experiment| e.machine.engine == Engine::Local && !e.frozen;
+    for experiment in lab.experiments.values().filter(is_for_here) {
+        let subject = format!("experiment {}", experiment.name);
+        match capacity(experiment, runtimes) {
+            Ok(runs) => findings.add(Mark::Ok, &subject, format!("{} at once", count(runs, "run"))),
+            Err(reason) => findings.add(Mark::No, &subject, reason),
+        }
+    }
+}
+
+pub fn run(context: &Context, _: Args) -> Result {
+    let mut findings = Findings::default();
+    let runtimes = local::block_on(runtimes(&mut findings));
+    match context.locate().map(|_| context.lab(Scope::Experiments(&[]))) {
+        Ok(Ok(lab)) => experiments(&lab, &runtimes, &mut findings),
+        Ok(Err(_)) => findings.add(Mark::No, "lab", "it has faults; `planalyze check` shows them"),
+        Err(error) => findings.add(Mark::Note, "lab", error),
+    }
+    let wrong = findings.0.iter().any(|(mark, ..)| *mark == Mark::No);
+    let rows = findings.0.into_iter().map(|(mark, subject, text)| {
+        let mark = match mark {
+            Mark::Ok => "ok",
+            Mark::Note => "note",
+            Mark::No => "no",
+        };
+        [subject, mark.to_owned(), text]
+    });
+    emit(&table(["what", "works", "details"], rows))?;
+    Ok(if wrong { Exit::Wrong } else { Exit::Success })
+}
