@@ -103,7 +103,7 @@ type Axis = { range?: number[]; [option: string]: unknown };
 
 interface Figure {
   data: Trace[];
-  layout: { height: number; xaxis: Axis; yaxis: Axis };
+  layout: { height: number; margin?: Record<string, number>; xaxis: Axis; yaxis: Axis };
 }
 
 declare const Plotly: {

@@ -63,14 +63,20 @@ const Charts = (() => {
       size: 12,
       color: colour("ink"),
     };
-    const stamp = { text: chart.stamp, x: 0.01, font: { size: 12, color: colour("warning") } };
+    const stamp = {
+      text: width < 640 ? chart.stamp.replace(". ", ".<br>") : chart.stamp,
+      x: 0.015,
+      y: 1,
+      yanchor: "top",
+      pad: { t: 14 },
+      font: { size: 12, color: colour("warning") },
+    };
     const common = {
       width,
       font,
       title: stamp,
       paper_bgcolor: colour("surface"),
       plot_bgcolor: colour("surface"),
-      margin: { l: 20, r: 20, t: chart.stamp ? 44 : 30, b: 20 },
       hovermode: "closest",
       hoverlabel: { bgcolor: colour("surface"), bordercolor: colour("muted"), font, align: "left" },
       modebar: { bgcolor: "rgba(0,0,0,0)", color: colour("muted"), activecolor: colour("accent") },
@@ -78,7 +84,9 @@ const Charts = (() => {
       dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
     };
     const axes = { xaxis: { ...axis, ...layout.xaxis }, yaxis: { ...axis, ...layout.yaxis } };
-    return { data, layout: { ...common, ...layout, ...axes }, note };
+    const margin = { l: 56, r: 20, t: 32, b: 52, ...layout.margin };
+    if (chart.stamp) margin.t += width < 640 ? 22 : 10;
+    return { data, layout: { ...common, ...layout, ...axes, margin }, note };
   }
 
   /** @param {HTMLElement} frame */

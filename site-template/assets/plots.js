@@ -58,11 +58,12 @@ const Plots = (() => {
     const high = Math.max(index.limit, 10 * index.floor);
     const narrow = width < NARROW;
     const legendHeight = 20 * data.length;
-    const height = narrow ? 340 + legendHeight : Math.max(420, legendHeight + 70);
-    const below = { x: 0, y: 0, xref: "container", yref: "container", yanchor: "bottom" };
+    const height = narrow ? 390 + legendHeight : Math.max(420, legendHeight + 70);
+    const below = { x: 0, y: -0.22, yanchor: "top" };
     const layout = {
       height,
       showlegend: true,
+      ...(narrow && { margin: { b: legendHeight + 80 } }),
       legend: narrow ? below : { x: 1.02, y: 1 },
       xaxis: {
         type: "log",
@@ -185,6 +186,7 @@ const Plots = (() => {
       const layout = {
         height: Math.min(Math.max(width, 400), 600),
         showlegend: true,
+        margin: { t: width < NARROW ? 84 : 60 },
         legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
         xaxis: { ...axis, title: { text: `A: ${brief(a.name, most)}<br>${plain(metric.label)}` } },
         yaxis: {
@@ -227,6 +229,7 @@ const Plots = (() => {
       barmode: "stack",
       bargap: 0.3,
       showlegend: true,
+      margin: { t: width < NARROW ? 84 : 60 },
       legend: { orientation: "h", traceorder: "normal", x: 0, y: 1, yanchor: "bottom" },
       xaxis: { title: { text: "Runs" } },
       yaxis: {

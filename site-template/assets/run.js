@@ -109,9 +109,12 @@ const RunPanel = (() => {
     one("#run-body").replaceChildren(...parts);
     if (!dialog.open) dialog.showModal();
     else if (menu) Page.all(`nav[aria-label="${menu}"] [aria-current]`, dialog)[0]?.focus();
-    dialog.onclose = () => View.get("run") && !dialog.open && close();
-    dialog.onclick = (event) =>
-      event.clientX < dialog.offsetLeft && event.target === dialog && close();
+    dialog.onclose = () => {
+      if (View.get("run") && !dialog.open) close();
+    };
+    dialog.onclick = (event) => {
+      if (event.target === dialog && event.clientX < dialog.offsetLeft) close();
+    };
   }
 
   Page.on("click", "#run-close", close);

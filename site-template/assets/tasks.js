@@ -72,7 +72,12 @@ const Tasks = (() => {
       else if (value === best && values.length > 1) link.className = "best";
       return element("td", {}, link);
     });
-    return element("tr", {}, element("th", { scope: "row", title: name }, name), ...cells);
+    return element(
+      "tr",
+      {},
+      element("th", { scope: "row" }, element("span", { class: "name" }, name)),
+      ...cells,
+    );
   }
 
   /** What the table last showed, so that opening a run leaves it and the focus alone. */

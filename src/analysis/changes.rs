@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
+use super::finding;
 use super::grid::{Entry, Grid, improves};
 use super::pairs::{self, Comparison};
-use super::{figure, finding};
 use crate::lab::Outcome;
 use crate::schedule::{Column, Layout};
 use crate::text::{self, count};
@@ -195,11 +195,14 @@ impl<'a> Change<'a> {
         if self.is_nothing() {
             return format!("{name} and {other} are the same runs on all {shared}.");
         }
-        format!(
-            "Against {other}, {name} gains {wins} and loses {losses} of {shared} ({}{}){}.",
-            if coverage_test.significant { "" } else { "not significant, " },
-            figure::p_clause(coverage_test),
-            finding::speed_clause(&self.comparison, [name, other], "both")
-        )
+        let test = finding::test_clause(coverage_test);
+        let coverage = match (wins, losses) {
+            (0, 0) => format!("gains and loses none of {shared}"),
+            _ => format!("gains {wins} and loses {losses} of {shared} {test}"),
+        };
+        let against =
+            if self.against == name { String::new() } else { format!(" against {other}") };
+        let speed = finding::speed_clause(&self.comparison, [name, other], "both");
+        format!("{name}{against} {coverage}{speed}.")
     }
 }

@@ -1,6 +1,6 @@
 //! The result of an experiment in one sentence: the leader against the runner-up.
 
-use super::{Analysis, Comparison, figure};
+use super::{Analysis, Comparison, Test, figure};
 use crate::lab::Outcome;
 use crate::text::count;
 
@@ -19,9 +19,15 @@ pub(super) fn sentence(analysis: &Analysis) -> String {
     let coverage = |planner: usize| analysis.planners[planner].scores.map_or(0, |s| s.coverage);
     let leader = analysis.ranking[0];
     let (name, solved) = (analysis.planners[leader].name, coverage(leader));
+    let unverified = analysis.planners.iter().map(|p| p.runs.outcomes[&Outcome::Unverified]).sum();
+    let caveat = match (unverified, analysis.options.count_unverified) {
+        (0, _) => String::new(),
+        (runs, true) => format!(", counting {}", count(runs, "unverified run")),
+        (runs, false) => format!(", not counting {}", count(runs, "unverified run")),
+    };
     let claim = match analysis.pairs.first() {
-        _ if solved == 0 => format!("0 of {tasks} are solved"),
-        None => format!("{name} solves {solved} of {tasks}"),
+        _ if solved == 0 => format!("0 of {tasks} are solved{caveat}"),
+        None => format!("{name} solves {solved} of {tasks}{caveat}"),
         Some(pair) => {
             let comparison = &pair.comparison;
             let tied: Vec<&str> = (analysis.ranking.iter().filter(|&&p| coverage(p) == solved))
@@ -30,26 +36,19 @@ pub(super) fn sentence(analysis: &Analysis) -> String {
             let standing = match comparison.wins - comparison.losses {
                 0 => format!("{} each solve {solved} of {tasks}", figure::list(&tied, "planner")),
                 lead => format!(
-                    "{name} solves {solved} of {tasks}, {lead} more than {} ({}{})",
+                    "{name} solves {solved} of {tasks}, {lead} more than {} {}",
                     pair.b,
-                    if comparison.coverage_test.significant { "" } else { "not significant, " },
-                    figure::p_clause(comparison.coverage_test)
+                    test_clause(comparison.coverage_test)
                 ),
             };
             let both = match tied.len() {
                 ..=2 => "both".into(),
                 _ => format!("{} and {} both", pair.a, pair.b),
             };
-            standing + &speed_clause(comparison, [pair.a, pair.b], &both)
+            standing + &caveat + &speed_clause(comparison, [pair.a, pair.b], &both)
         }
     };
-    let unverified = analysis.planners.iter().map(|p| p.runs.outcomes[&Outcome::Unverified]).sum();
-    let caveat = match (unverified, analysis.options.count_unverified) {
-        (0, _) => String::new(),
-        (runs, true) => format!(", counting {}", count(runs, "unverified run")),
-        (runs, false) => format!(", not counting {}", count(runs, "unverified run")),
-    };
-    format!("{opening}{claim}{caveat}.")
+    format!("{opening}{claim}.")
 }
 
 pub(super) fn places(analysis: &Analysis) -> Option<String> {
@@ -78,13 +77,17 @@ pub fn pair_sentence(comparison: &Comparison, [a, b]: [&str; 2]) -> String {
     let coverage = match (comparison.wins, comparison.losses) {
         (0, 0) => format!("{a} and {b} solve the same tasks"),
         (wins, losses) => format!(
-            "{a} solves {} that {b} does not, and misses {losses} that it solves ({}{})",
+            "{a} solves {} that {b} does not, and misses {losses} that it solves {}",
             count(wins, "task"),
-            if comparison.coverage_test.significant { "" } else { "not significant, " },
-            figure::p_clause(comparison.coverage_test)
+            test_clause(comparison.coverage_test)
         ),
     };
     format!("{coverage}{}.", speed_clause(comparison, [a, b], "both"))
+}
+
+pub(super) fn test_clause(test: Test) -> String {
+    let verdict = if test.significant { "" } else { "not significant, " };
+    format!("({verdict}{})", figure::p_clause(test))
 }
 
 /// Who is faster, starting with a semicolon; empty where speed cannot be compared.

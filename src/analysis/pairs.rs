@@ -43,7 +43,7 @@ pub struct Speed {
     pub tasks: usize,
     /// The geometric mean of the other's time over its own: above 1, it is the faster.
     pub ratio: f64,
-    /// The 95% confidence interval of `ratio`. Needs two tasks.
+    /// The 95% confidence interval of `ratio`. Needs two tasks, and times that differ.
     pub interval: Option<[f64; 2]>,
     pub faster: usize,
     pub slower: usize,
@@ -110,7 +110,8 @@ impl Comparison {
         this.speed = stats::mean(&log_ratios).map(|mean| Speed {
             tasks: log_ratios.len(),
             ratio: mean.exp(),
-            interval: stats::mean_interval(&log_ratios).map(|bounds| bounds.map(f64::exp)),
+            interval: (stats::mean_interval(&log_ratios).filter(|&bounds| bounds != [0.0; 2]))
+                .map(|bounds| bounds.map(f64::exp)),
             faster: log_ratios.iter().filter(|&&ratio| ratio > 0.0).count(),
             slower: log_ratios.iter().filter(|&&ratio| ratio < 0.0).count(),
             test: uncorrected(stats::signed_rank_test(&log_ratios)),

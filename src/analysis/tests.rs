@@ -70,7 +70,7 @@ fn scores_follow_the_competition() {
     assert_eq!(a.par2, Some(211.5 / 4.0));
     assert_eq!(analysis.virtual_best.coverage, 4);
     assert_eq!(analysis.domains[1].planners[0].unwrap().coverage, 1);
-    assert!(analysis.finding.ends_with("not counting 1 unverified run."), "{}", analysis.finding);
+    assert!(analysis.finding.contains(", not counting 1 unverified run;"), "{}", analysis.finding);
     let trusting = Options { count_unverified: true, ..Options::default() };
     assert_eq!(scores(&Analysis::with(&results, trusting), 1).coverage, 4);
 }

@@ -99,9 +99,8 @@ fn scope(analysis: &Analysis) -> String {
 fn shade(cells: &mut [Cell], better: Better) {
     let values = || cells.iter().filter_map(|cell| cell.value);
     let (low, high) = (values().fold(f64::MAX, f64::min), values().fold(f64::MIN, f64::max));
-    for cell in cells.iter_mut().filter(|_| low >= 0.0) {
+    for cell in cells.iter_mut().filter(|_| 0.0 <= low && low < high) {
         cell.share = cell.value.map(|value| match better {
-            _ if low == high => 1.0,
             Better::Higher => value / high,
             Better::Lower if value == low => 1.0,
             Better::Lower => low / value,
@@ -297,7 +296,8 @@ pub fn pairs(analysis: &Analysis) -> Table {
         note: format!(
             "Only A, Only B: tasks that one solved and the other did not (sign test). Speed: how \
              many times as fast A is, as a geometric mean over the tasks that both solved on one \
-             CPU model (Wilcoxon signed-rank test). p is Holm-corrected for {}.",
+             CPU model, with times below {TIME_FLOOR} s counted as {TIME_FLOOR} s (Wilcoxon \
+             signed-rank test). p is Holm-corrected for {}.",
             count(analysis.pairs.len(), "pair")
         ),
         labels: 2,

@@ -16,7 +16,8 @@ use crate::id::Id;
 
 pub struct Bundle<'a> {
     pub sink: &'a dyn Sink,
-    /// Holds the pages of all the experiment's states, which share parts.
+    /// Holds the pages of all the experiment's states, which share parts. Empty, or with a
+    /// closing slash.
     pub folder: String,
 }
 
@@ -47,7 +48,7 @@ impl Bundle<'_> {
         let mut script = format!("Bundle.deliver(\"{name}\", \"");
         base64::engine::general_purpose::STANDARD.encode_string(bytes, &mut script);
         script.push_str("\");\n");
-        self.sink.put(&format!("{}/data/{name}.js", self.folder), script.as_bytes())?;
+        self.sink.put(&format!("{}data/{name}.js", self.folder), script.as_bytes())?;
         Ok(name)
     }
 

@@ -10,6 +10,8 @@ mod logs;
 mod output;
 mod server;
 mod templates;
+#[cfg(test)]
+mod tests;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -175,7 +177,7 @@ impl Site<'_> {
         others: Vec<&Results>,
         paths: &[String],
     ) -> Result {
-        let bundle = Bundle { sink: self.sink, folder: format!("experiments/{}", shown.name) };
+        let bundle = Bundle { sink: self.sink, folder: format!("experiments/{}/", shown.name) };
         let identity = Identity::of(self, analysis.results(), shown, others);
         let page = Page { site: self, bundle: &bundle, analysis, identity: Some(&identity) };
         let body = page.body("../../")?;

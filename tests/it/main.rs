@@ -1,5 +1,6 @@
 //! Tests through the real binary. They are one program, because linking is slow.
 
+mod browser;
 mod check;
 mod crash;
 mod docker_images;
@@ -9,8 +10,10 @@ mod import;
 mod publish;
 mod real_planners;
 mod replay;
+mod report;
 mod run;
 mod sealed;
+mod site;
 mod stand_in;
 mod support;
 mod validate;

@@ -1,5 +1,7 @@
 //! A miniature lab in a temporary folder, and the real binary to run in it.
 
+pub mod web;
+
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 

@@ -1,0 +1,105 @@
+"""`report` and `site` beside Downward Lab's AbsoluteReport, on the same 100,000 runs.
+
+Needs `lab` in the Python environment, and a lab made by
+`cargo run --release --example synthetic_lab -- DIR`. Usage: report.py DIR
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+PLANALYZE = Path(os.environ.get("PLANALYZE", "target/release/planalyze")).resolve()
+METRICS = [
+    "execution_time",
+    "search_time",
+    "solution_size",
+    "expansions",
+    "evaluations",
+    "generated",
+    "dead_ends",
+    "reopened",
+]
+LAB_REPORT = f"""
+import sys
+from downward.reports.absolute import AbsoluteReport
+AbsoluteReport(attributes={METRICS})(sys.argv[1], sys.argv[2])
+"""
+
+
+class Cost(NamedTuple):
+    cpu: float
+    megabytes: float
+
+
+def measure(*command: str | Path, output: Path = Path(os.devnull)) -> Cost:
+    with output.open("wb") as stdout:
+        process = subprocess.Popen(command, stdout=stdout, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"failed: {' '.join(map(str, command))}")
+    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
+
+
+def megabytes(path: Path) -> float:
+    files = (
+        [path]
+        if path.is_file()
+        else [file for file in path.rglob("*") if file.is_file()]
+    )
+    return sum(file.stat().st_size for file in files) / 1e6
+
+
+def first_view(page: Path) -> float:
+    """The kilobytes of a page with its styles, scripts and icon, uncompressed."""
+    assets = set(
+        re.findall(r'(?:src|href)="([^"?]+)\?', page.read_text().replace("&#x2f;", "/"))
+    )
+    return 1000 * sum(
+        megabytes(file) for file in [page, *(page.parent / name for name in assets)]
+    )
+
+
+def main(lab: Path, scratch: Path) -> None:
+    ours: list[str | Path] = [PLANALYZE, "-C", lab]
+    text, page, site = scratch / "report.txt", scratch / "lab.html", scratch / "site"
+    shutil.rmtree(lab / ".git/planalyze/cache", ignore_errors=True)
+    first = measure(*ours, "report", "synthetic", output=text)
+    measure(
+        *ours, "report", "synthetic", "--format", "lab", output=scratch / "properties"
+    )
+    peer = measure(sys.executable, "-c", LAB_REPORT, scratch, page)
+
+    def row(name: str, cost: Cost, written: Path) -> None:
+        ratio, size = peer.cpu / cost.cpu, megabytes(written)
+        print(
+            f"| {name} | {cost.cpu:.2f} s | {ratio:.1f}x | {cost.megabytes:.0f} MB | {size:.2f} MB |"
+        )
+
+    def median(*arguments: str | Path, output: Path = Path(os.devnull)) -> Cost:
+        return sorted(measure(*ours, *arguments, output=output) for _ in range(3))[1]
+
+    print("| job | CPU | Lab / ours | peak memory | output |")
+    print("| --- | ---: | ---: | ---: | ---: |")
+    row("Lab's AbsoluteReport", peer, page)
+    row("`report`", median("report", "synthetic", output=text), text)
+    row("`site --no-logs`", median("site", "--no-logs", "--out", site), site)
+    row("`site`", median("site", "--out", site), site)
+    row(
+        "the first `report`, which also parses every log and checks every plan",
+        first,
+        text,
+    )
+    size = first_view(site / "experiments/synthetic/index.html")
+    print(f"\nThe first view is {size:.0f} KB before charts, uncompressed.")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        raise SystemExit(__doc__)
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(sys.argv[1]), Path(folder))
