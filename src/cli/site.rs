@@ -41,7 +41,7 @@ pub fn run(context: &Context, args: Args) -> Result {
         note!("Trials are left out. To see them, add --preview or use `planalyze serve`.");
     }
     if !withheld.is_empty() {
-        note!("Not public, so shown with no results: {}", withheld.join(", "));
+        note!("Not public or still sealed, so shown with no results: {}", withheld.join(", "));
     }
     if bytes > PAGES_BYTES {
         note!("warning: GitHub Pages takes no site over 1 GB\n  fix: build it with --no-logs");

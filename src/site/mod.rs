@@ -9,6 +9,7 @@ mod identity;
 mod logs;
 mod output;
 mod server;
+mod shown;
 mod templates;
 #[cfg(test)]
 mod tests;
@@ -24,11 +25,11 @@ use self::catalog::Catalog;
 use self::experiment::Page;
 use self::identity::{Identity, Masthead};
 use self::logs::Allowance;
+use self::shown::{Shown, cited};
 use self::templates::Templates;
 use crate::analysis::Analysis;
 use crate::export::citation::page_path;
-use crate::judge::{Citation, JudgeError, Reader, Results};
-use crate::lab::{Share, is_entry_name};
+use crate::judge::{JudgeError, Reader, Results};
 use crate::store::{Source, StoreError};
 
 #[derive(Clone, Copy, Debug)]
@@ -75,20 +76,12 @@ struct Site<'a> {
     allowance: Allowance,
 }
 
-/// An experiment whose results the site shows in the clear. Every figure comes from one of these.
-struct Shown {
-    name: String,
-    /// Absent once the experiment has been removed from the lab.
-    present: Option<Results>,
-    /// Its published, completed states, oldest first.
-    states: Vec<Citation>,
-}
-
 /// Writes the whole site, and returns the names of the experiments whose results it withholds.
 pub fn build(reader: &Reader, options: Options, sink: &dyn Sink) -> Result<Vec<String>> {
     let lab = reader.lab;
     let source = (!options.preview).then_some(Source::Published);
-    let (shown, runs) = gather(reader, options.preview, source)?;
+    let shown = shown::gather(reader, options.preview, source)?;
+    let runs = shown.iter().map(|shown| shown.runs).sum();
     let site = Site {
         reader,
         sink,
@@ -106,31 +99,6 @@ pub fn build(reader: &Reader, options: Options, sink: &dyn Sink) -> Result<Vec<S
     site.templates.write_assets(sink)?;
     let is_withheld = |name: &&String| shown.iter().all(|shown| shown.name != **name);
     Ok(lab.experiments.keys().filter(is_withheld).cloned().collect())
-}
-
-/// Decides what may be shown, and counts the runs on all its pages. Nothing else is ever judged.
-fn gather(reader: &Reader, preview: bool, source: Option<Source>) -> Result<(Vec<Shown>, usize)> {
-    let (lab, published) = (reader.lab, reader.snapshot(Source::Published));
-    let is_open = |share| preview || share == Share::Public;
-    let open = lab.experiments.values().filter(|experiment| is_open(experiment.share));
-    // Only a public experiment has manifests in the clear, and they outlive its file.
-    let removed = published.cited_experiments()?.into_iter();
-    let removed = removed.filter(|name| is_entry_name(name) && !lab.experiments.contains_key(name));
-    let (mut shown, mut runs) = (Vec::new(), 0);
-    for name in open.map(|experiment| experiment.name.clone()).chain(removed) {
-        let experiment = lab.experiments.get(&name);
-        let present = experiment.map(|each| reader.results(each, source)).transpose()?;
-        let manifests = published.manifests(&name)?;
-        runs += manifests.iter().map(|cited| cited.manifest.attempts.len()).sum::<usize>();
-        runs += present.iter().filter(|r| cited(r).is_none()).map(|r| r.runs.len()).sum::<usize>();
-        shown.push(Shown { name, present, states: manifests.iter().map(Citation::of).collect() });
-    }
-    Ok((shown, runs))
-}
-
-/// The published state that `results` are, if they are one.
-fn cited(results: &Results) -> Option<&Citation> {
-    results.citation.as_ref().filter(|_| results.source == Source::Published)
 }
 
 impl Site<'_> {

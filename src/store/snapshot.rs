@@ -214,6 +214,13 @@ impl Snapshot<'_> {
         self.trees.iter().any(|tree| tree.get_path(path.as_ref()).is_ok())
     }
 
+    /// Whether the manifest was ever published as public: only then are its judgements kept.
+    pub fn was_public(&self, manifest: Id) -> Result<bool, StoreError> {
+        let path = layout::judged(manifest, Id::default());
+        let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
+        Ok(self.list(folder)?.keys().any(|name| name.starts_with(&manifest.to_string())))
+    }
+
     pub fn submissions(&self, machine: &str) -> Result<Vec<Submission>, StoreError> {
         let folder = layout::submissions(machine);
         let submissions = self.records(&folder)?.filter_map(|(record, _)| match record {

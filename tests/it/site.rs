@@ -7,6 +7,7 @@ use std::path::Path;
 use base64::Engine;
 
 use crate::report::{GOOD, odd_lab, publish, write_experiment};
+use crate::sealed;
 use crate::support::web::{Server, request};
 use crate::support::{Lab, problem};
 
@@ -99,6 +100,30 @@ fn every_completed_state_keeps_its_address_in_a_fresh_clone() {
     let site = build(&Lab::clone_of(lab.push()), &["--no-logs"]);
     assert!(site[path].contains("solves 4 of 4 tasks") && site["index.html"].contains("archived"));
     assert_eq!(holding(&site, "Steps: 5"), [""; 0]);
+}
+
+#[test]
+fn neither_deleting_nor_changing_a_private_experiment_opens_its_old_runs() {
+    let (lab, key) = (sealed::lab(), sealed::new_key());
+    let command = |args: &[&str]| {
+        lab.push();
+        sealed::with_key(&lab, &key, args).exits(0)
+    };
+    let leaks = |args: &[&str]| {
+        command(&[&["site", "--out", "../site"], args].concat());
+        let site = contents(&lab.temp.path().join("site"));
+        sealed::MARKERS.iter().any(|marker| !holding(&site, marker).is_empty())
+    };
+    command(&["run", "--publish", "--allow-host"]);
+    assert!(leaks(&["--preview"]) && !leaks(&[]));
+    assert!(build(&lab, &["--preview"])["index.html"].contains("Its results are not public."));
+
+    std::fs::remove_file(lab.root.join(sealed::EXPERIMENT)).unwrap();
+    assert!(!leaks(&[]));
+    lab.walker("open", "", "");
+    lab.experiment("secret", &["open"], "");
+    command(&["run", "--publish", "--allow-host"]);
+    assert!(!leaks(&[]));
 }
 
 #[test]
