@@ -64,10 +64,33 @@ def first_view(page: Path) -> float:
     )
 
 
+def publish(lab: Path, scratch: Path) -> Cost:
+    """Publishes a copy of the lab to a bare remote, and clones that as `clone`."""
+    copy, remote = shutil.copytree(lab, scratch / "copy"), scratch / "remote.git"
+    git: list[str | Path] = [
+        "git",
+        "-C",
+        copy,
+        "-c",
+        "user.name=a",
+        "-c",
+        "user.email=a@a.invalid",
+    ]
+    measure(*git, "init", "--bare", "--initial-branch=main", remote)
+    measure(*git, "checkout", "-B", "main")
+    measure(*git, "add", "--all")
+    measure(*git, "-c", "gc.auto=0", "commit", "--message=Start")
+    measure(*git, "remote", "add", "origin", remote)
+    measure(*git, "push", "origin", "main")
+    cost = measure(PLANALYZE, "-C", copy, "run", "--publish")
+    measure(*git, "clone", remote, scratch / "clone")
+    return cost
+
+
 def main(lab: Path, scratch: Path) -> None:
-    ours: list[str | Path] = [PLANALYZE, "-C", lab]
+    publishing = publish(lab, scratch)
+    ours: list[str | Path] = [PLANALYZE, "-C", scratch / "clone"]
     text, page, site = scratch / "report.txt", scratch / "lab.html", scratch / "site"
-    shutil.rmtree(lab / ".git/planalyze/cache", ignore_errors=True)
     first = measure(*ours, "report", "synthetic", output=text)
     measure(
         *ours, "report", "synthetic", "--format", "lab", output=scratch / "properties"
@@ -86,16 +109,15 @@ def main(lab: Path, scratch: Path) -> None:
     print("| job | CPU | Lab / ours | peak memory | output |")
     print("| --- | ---: | ---: | ---: | ---: |")
     row("Lab's AbsoluteReport", peer, page)
+    row("`report`, the first in a fresh clone", first, text)
     row("`report`", median("report", "synthetic", output=text), text)
     row("`site --no-logs`", median("site", "--no-logs", "--out", site), site)
-    row("`site`", median("site", "--out", site), site)
-    row(
-        "the first `report`, which also parses every log and checks every plan",
-        first,
-        text,
-    )
+    row("`site`", measure(*ours, "site", "--out", site), site)
     size = first_view(site / "experiments/synthetic/index.html")
     print(f"\nThe first view is {size:.0f} KB before charts, uncompressed.")
+    print(
+        f"Publishing, which judged every run once, took {publishing.cpu:.1f} s of CPU."
+    )
 
 
 if __name__ == "__main__":
