@@ -26,7 +26,15 @@ pub struct Packed(Vec<u8>);
 
 impl Packed {
     pub fn new(content: &[u8]) -> Packed {
-        let level = if content.len() > 1 << 20 { Compression::fast() } else { Compression::new(2) };
+        Packed::at(Compression::fast(), content)
+    }
+
+    /// For logs, whose size matters more than the time to pack them.
+    pub fn tight(value: &impl Serialize) -> Packed {
+        Packed::at(Compression::new(3), &serde_json::to_vec(value).expect("keys are text"))
+    }
+
+    fn at(level: Compression, content: &[u8]) -> Packed {
         let mut gzip = GzEncoder::new(Vec::new(), level);
         Packed(gzip.write_all(content).and_then(|()| gzip.finish()).expect("memory takes writes"))
     }

@@ -145,7 +145,7 @@ impl Writer<'_> {
             for (details, (run, logs)) in shard.runs.iter_mut().zip(runs) {
                 details.files = files(run, logs, most);
             }
-            let packed = Packed::json(&shard);
+            let packed = Packed::tight(&shard);
             if packed.file_size() <= allowance * runs.len() || most == 0 {
                 return self.bundle.part(packed);
             }
