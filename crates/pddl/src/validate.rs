@@ -28,15 +28,27 @@ pub fn validate(task: &Task, delivered: &[u8], options: &Options) -> Verdict {
         return Verdict::NotAPlan { reason: "the file is in UTF-16; save it as UTF-8".into() };
     }
     let mut text = delivered.to_ascii_lowercase();
-    if text.starts_with(BOM) {
-        text[..BOM.len()].fill(b' ');
-    }
+    blank_invisible(&mut text);
     let verdict = check(task, &text, options);
     match (task.unsupported(), verdict) {
         (_, Ok(verdict @ (Verdict::NotAPlan { .. } | Verdict::NoSteps { .. }))) => verdict,
         (Some(feature), _) => Verdict::unsupported(feature),
         (None, Ok(verdict)) => verdict,
         (None, Err(limit)) => Verdict::Unverified { reason: limit.to_string() },
+    }
+}
+
+/// Overwrites BOMs and no-break spaces, which would otherwise become parts of names.
+fn blank_invisible(text: &mut [u8]) {
+    if text.is_ascii() {
+        return;
+    }
+    for at in 0..text.len() {
+        for mark in [BOM, "\u{a0}".as_bytes()] {
+            if text[at..].starts_with(mark) {
+                text[at..at + mark.len()].fill(b' ');
+            }
+        }
     }
 }
 

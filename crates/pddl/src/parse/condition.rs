@@ -114,7 +114,12 @@ impl<'a> Reader<'a> {
                 !is_value || self.objects.find(word).is_some()
             })
         };
-        if comparison == Comparison::Equal && is_term(left) && is_term(right) {
+        // Beside a variable, a word such as `1` can only be an object that the problem declares.
+        let is_variable = |node: Node| self.scope.iter().any(|(name, _)| node.word() == Some(name));
+        let are_terms = (is_term(left) && is_term(right))
+            || (is_variable(left) && !right.is_list())
+            || (is_variable(right) && !left.is_list());
+        if comparison == Comparison::Equal && are_terms {
             self.uses(Feature::Equality, node.span());
             let (left, right) = (self.term(left), self.term(right));
             return Some(Condition::Equal(left?, right?));

@@ -52,6 +52,16 @@ fn keywords_and_shared_names_are_names() {
 }
 
 #[test]
+fn an_object_may_be_named_as_a_number() {
+    let task = task(
+        "(:predicates (p)) (:action a :parameters (?x) :precondition (= ?x 1) :effect (p))",
+        "(:objects 1 2) (:goal (p))",
+    );
+    assert_eq!(cost(&task, "(a 1)"), 1.0);
+    assert_has(&fault(&task, "(a 2)"), "(= 2 1) is false");
+}
+
+#[test]
 fn total_cost_needs_no_declaration_or_initial_value() {
     let task = task(
         "(:predicates (p)) (:action a :effect (and (p) (increase (total-cost) 7)))",

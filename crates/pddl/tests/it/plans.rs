@@ -9,7 +9,7 @@ fn every_way_to_write_a_plan_gives_one_verdict() {
     let task = load(DEPOT);
     for plan in [
         PLAN,
-        "(drive van home yard)(load box van yard)(drive van yard home)",
+        "(drive van home yard)(load\u{a0}box van yard)(drive van yard home)",
         "\u{feff}; found\r\n( DRIVE Van home yard ) ; go\r\n\r\n(load\tbox ; which\r\n van yard)\r(drive van yard home)\r\n",
         "0.001: (drive van home yard) [D:1.0; C:1.0]\n1.5 : (load box van yard) [1.0])\n1.5: (drive van yard home)",
         "10: (drive van yard home)\n2: (load box van yard)\n1e-3: (drive van home yard)\n",
