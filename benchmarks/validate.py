@@ -27,7 +27,7 @@ class Usage(NamedTuple):
 def run(command: Sequence[str | Path]) -> Usage:
     """Runs a command with its output discarded, and measures its CPU time and peak memory."""
     quiet = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_WRONLY, 0) for fd in (1, 2)]
-    pid = os.posix_spawnp(command[0], list(command), os.environ, file_actions=quiet)
+    pid = os.posix_spawnp(command[0], tuple(command), os.environ, file_actions=quiet)
     _, status, usage = os.wait4(pid, 0)
     seconds = usage.ru_utime + usage.ru_stime
     return Usage(seconds, usage.ru_maxrss / 1024, os.waitstatus_to_exitcode(status))
@@ -46,15 +46,22 @@ def beside_val() -> None:
         ]
         if any(ours.code != (row["verdict"] != "valid") for _, ours in pairs):
             sys.exit(f"wrong verdict for {row['plan']}")
-        times = (min(val.seconds for val, _ in pairs), min(ours.seconds for _, ours in pairs))
+        times = (
+            min(val.seconds for val, _ in pairs),
+            min(ours.seconds for _, ours in pairs),
+        )
         kind, domain, *_ = row["plan"].split("/")
         names = ["all", "`large/`", f"`large/{domain}`"] if kind == "large" else ["all"]
         for name in names:
             groups.setdefault(name, []).append(times)
-    print("| plans | number | VAL | Planalyze | ratio |\n| --- | ---: | ---: | ---: | ---: |")
+    print(
+        "| plans | number | VAL | Planalyze | ratio |\n| --- | ---: | ---: | ---: | ---: |"
+    )
     for name, group in groups.items():
         theirs, mine = (1000 * sum(column) for column in zip(*group, strict=True))
-        print(f"| {name} | {len(group)} | {theirs:.0f} ms | {mine:.1f} ms | {theirs / mine:.1f}x |")
+        print(
+            f"| {name} | {len(group)} | {theirs:.0f} ms | {mine:.1f} ms | {theirs / mine:.1f}x |"
+        )
 
 
 DOMAIN = """(define (domain ring) (:requirements :adl :derived-predicates :action-costs)
@@ -73,7 +80,9 @@ def ring(folder: Path, places: int, steps: int) -> list[Path]:
         file.write("(define (problem walk) (:domain ring) (:objects\n")
         file.writelines(f"place{i}\n" for i in range(places))
         file.write(") (:init (at place0) (= (total-cost) 0)\n")
-        file.writelines(f"(road place{i} place{(i + 1) % places})\n" for i in range(places))
+        file.writelines(
+            f"(road place{i} place{(i + 1) % places})\n" for i in range(places)
+        )
         file.write(") (:goal (seen place1)) (:metric minimize (total-cost)))\n")
     with plan.open("w") as file:
         file.writelines(f"(go place{(i + 1) % places})\n" for i in range(steps))
@@ -82,8 +91,16 @@ def ring(folder: Path, places: int, steps: int) -> list[Path]:
 
 def growth() -> None:
     """Shows how time and memory grow with the plan and with the problem."""
-    print("\n| steps | problem file | CPU | peak memory |\n| ---: | ---: | ---: | ---: |")
-    sizes = [(1000, 250_000), (1000, 1_000_000), (1000, 4_000_000), (240_000, 10), (940_000, 10)]
+    print(
+        "\n| steps | problem file | CPU | peak memory |\n| ---: | ---: | ---: | ---: |"
+    )
+    sizes = [
+        (1000, 250_000),
+        (1000, 1_000_000),
+        (1000, 4_000_000),
+        (240_000, 10),
+        (940_000, 10),
+    ]
     for places, steps in sizes:
         with tempfile.TemporaryDirectory() as folder:
             files = ring(Path(folder), places, steps)

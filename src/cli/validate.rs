@@ -115,7 +115,9 @@ pub fn run(context: &Context, args: Args) -> Result {
             (Exit::Wrong, Finding { verdict, reason, ..Finding::default() }, Vec::new())
         }
     };
-    plans.truncate(if plans.len() > 1 { plans.len() } else { 0 });
+    if plans.len() == 1 {
+        plans.clear();
+    }
     let fault = |found: &Diagnostic| {
         let input = if found.file == File::Domain { &domain } else { problem };
         Fault::of_pddl(&input.name, &input.bytes, found)
