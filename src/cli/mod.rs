@@ -15,6 +15,7 @@ mod run;
 mod runs;
 mod serve;
 mod site;
+mod solve;
 mod status;
 mod try_planner;
 mod validate;
@@ -53,6 +54,7 @@ enum Command {
     Retract(retract::Args),
     Key(key::Args),
     Validate(validate::Args),
+    Solve(solve::Args),
 }
 
 /// How a command ended.
@@ -88,6 +90,7 @@ pub fn main() -> ExitCode {
         Command::Key(args) => key::run(context, args),
         Command::Retract(args) => retract::run(context, args),
         Command::Validate(args) => validate::run(context, args),
+        Command::Solve(args) => solve::run(context, args),
     };
     let exit = ended.unwrap_or_else(|error| {
         crate::note!("error: {error}");

@@ -48,18 +48,21 @@ pub enum Launch {
 #[serde(rename_all = "kebab-case")]
 pub enum Builtin {
     Search,
+    Fond,
 }
 
 impl Builtin {
     pub fn name(self) -> &'static str {
         match self {
             Builtin::Search => "search",
+            Builtin::Fond => "fond",
         }
     }
 
     fn revision(self) -> u32 {
         match self {
             Builtin::Search => planalyze_search::REVISION,
+            Builtin::Fond => planalyze_fond::REVISION,
         }
     }
 

@@ -14,6 +14,7 @@ mod report;
 mod run;
 mod sealed;
 mod site;
+mod solve;
 mod stand_in;
 mod support;
 mod validate;

@@ -32,7 +32,7 @@ pub fn plan(
         solution,
         agenda: Agenda::new(task, encoding),
         forward: (scope == Scope::Reachable).then(|| Reachable::new(&model)),
-        allowed: diagrams.all.clone(),
+        allowed: model.invariant.clone(),
         safe: diagrams.all.clone(),
         preimages: 0,
     };

@@ -7,6 +7,7 @@ mod agenda;
 mod diagram;
 mod encoding;
 mod fixpoint;
+mod invariant;
 mod model;
 mod policy;
 mod reachable;
@@ -35,7 +36,7 @@ pub enum Solution {
 /// Which states the fixpoints range over. The verdict is the same either way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
-    /// Every state, until a forward search on the side has found the reachable ones.
+    /// Every state that the invariants allow, until a forward search on the side has found the reachable ones.
     Reachable,
     All,
 }

@@ -11,10 +11,13 @@ use planalyze_search::{Condition, Outcome, Task};
 
 use crate::diagram::{Diagrams, Set, current, next};
 use crate::encoding::Encoding;
+use crate::invariant::invariant;
 
 pub struct Model {
     pub initial: Set,
     pub goal: Set,
+    /// Holds every reachable state.
+    pub invariant: Set,
     /// In the order of [`Encoding::operators`].
     pub actions: Vec<Action>,
 }
@@ -100,6 +103,7 @@ impl Model {
         };
         Ok(Self {
             initial: diagrams.cube((0..).zip(encoding.encode(&task.initial_state())))?,
+            invariant: invariant(encoding, &builder.facts, diagrams)?,
             goal: builder.condition(&task.goal)?,
             actions: (encoding.operators.iter())
                 .map(|&operator| builder.action(task, operator))

@@ -39,13 +39,14 @@ pub struct Encoding {
     /// The operators that may ever apply, those that can do so early first.
     pub operators: Vec<usize>,
     pub bits: u32,
+    pub mutexes: Mutexes,
 }
 
 impl Encoding {
     pub fn new(task: &Task) -> Self {
         let mutexes = Mutexes::new(task);
         let mut groups = groups::groups(task, &mutexes);
-        let operators = mutexes.operators;
+        let operators = mutexes.operators.clone();
         let mut group_of = vec![0; task.facts.len()];
         for (index, group) in groups.iter().enumerate() {
             group.iter().for_each(|&f| group_of[f as usize] = index);
@@ -68,7 +69,7 @@ impl Encoding {
             }
             variables.push(variable);
         }
-        Self { variables, places, operators, bits }
+        Self { variables, places, operators, bits, mutexes }
     }
 
     pub fn variable_of(&self, fact: Fact) -> usize {
