@@ -26,6 +26,13 @@ pub struct Files {
 }
 
 impl Files {
+    /// Takes relative paths from the folder that `-C` names.
+    pub fn within(self, dir: &Path) -> Files {
+        let place = |path: PathBuf| if dir == "." { path } else { dir.join(path) };
+        let Files { domain, problem, plan } = self;
+        Files { domain: place(domain), problem: place(problem), plan: plan.map(place) }
+    }
+
     /// Reads and grounds the task, and prints its size.
     pub fn ground(&self, kind: Kind) -> Result<Task> {
         // Found out now, a mistyped folder does not waste a whole search.

@@ -2,7 +2,7 @@ use planalyze_fond::{self as fond, Scope};
 use planalyze_search::Kind;
 
 use super::{Files, clock, conclude, seconds, stat};
-use crate::cli::Result;
+use crate::cli::{Context, Result};
 
 /// Find a policy for a non-deterministic task, by symbolic model checking
 #[derive(clap::Args)]
@@ -29,14 +29,15 @@ enum Solution {
     Strong,
 }
 
-pub fn run(args: Args) -> Result {
+pub fn run(context: &Context, args: Args) -> Result {
     let (solution, wanted) = match args.solution {
         Solution::Weak => (fond::Solution::Weak, "weak policy"),
         Solution::StrongCyclic => (fond::Solution::StrongCyclic, "strong-cyclic policy"),
         Solution::Strong => (fond::Solution::Strong, "strong policy"),
     };
     let scope = if args.all_states { Scope::All } else { Scope::Reachable };
-    let task = args.files.ground(Kind::NonDeterministic)?;
+    let files = args.files.within(&context.dir);
+    let task = files.ground(Kind::NonDeterministic)?;
     let start = clock();
     let answer = fond::solve(&task, solution, scope)?;
     seconds("Search time", clock() - start)?;
@@ -45,5 +46,5 @@ pub fn run(args: Args) -> Result {
     if let Some(policy) = &answer.policy {
         stat("Policy size", policy.rules.len())?;
     }
-    conclude(&args.files, answer.policy.map(|policy| policy.text(&task)), wanted)
+    conclude(&files, answer.policy.map(|policy| policy.text(&task)), wanted)
 }

@@ -28,10 +28,10 @@ enum Solver {
     Fond(fond::Args),
 }
 
-pub fn run(_: &Context, args: Args) -> Result {
+pub fn run(context: &Context, args: Args) -> Result {
     match args.solver {
-        Solver::Search(args) => search::run(args),
-        Solver::Fond(args) => fond::run(args),
+        Solver::Search(args) => search::run(context, args),
+        Solver::Fond(args) => fond::run(context, args),
     }
 }
 

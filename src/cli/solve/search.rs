@@ -1,7 +1,7 @@
 use planalyze_search as search;
 
 use super::{Files, clock, conclude, seconds, stat};
-use crate::cli::Result;
+use crate::cli::{Context, Result};
 
 /// Find a plan for a classical task
 #[derive(clap::Args)]
@@ -36,7 +36,7 @@ enum Heuristic {
     Ff,
 }
 
-pub fn run(args: Args) -> Result {
+pub fn run(context: &Context, args: Args) -> Result {
     use search::Algorithm::{AStar, BreadthFirst, Greedy};
     use search::Heuristic::{Blind, Ff, LmCut, Max};
     let heuristic = args.heuristic.map(|heuristic| match heuristic {
@@ -51,7 +51,8 @@ pub fn run(args: Args) -> Result {
         (Algorithm::Greedy, _) => Greedy(heuristic.unwrap_or(Ff)),
         (Algorithm::Astar, _) => AStar(heuristic.unwrap_or(LmCut)),
     };
-    let task = args.files.ground(search::Kind::Classical)?;
+    let files = args.files.within(&context.dir);
+    let task = files.ground(search::Kind::Classical)?;
     let start = clock();
     let found = search::search(&task, algorithm);
     seconds("Search time", clock() - start)?;
@@ -61,5 +62,5 @@ pub fn run(args: Args) -> Result {
         stat("Plan length", plan.len())?;
         stat("Plan cost", task.metric(plan))?;
     }
-    conclude(&args.files, found.plan.map(|plan| task.plan_text(&plan)), "plan")
+    conclude(&files, found.plan.map(|plan| task.plan_text(&plan)), "plan")
 }
