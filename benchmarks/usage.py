@@ -22,7 +22,7 @@ def measure(*command: str | Path, output: Path = Path(os.devnull), check: bool =
         (os.POSIX_SPAWN_OPEN, 1, str(output), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o644),
         (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0),
     ]
-    pid = os.posix_spawnp(command[0], list(command), os.environ, file_actions=quiet)
+    pid = os.posix_spawnp(command[0], command, os.environ, file_actions=quiet)
     _, status, usage = os.wait4(pid, 0)
     if check and status:
         raise SystemExit(f"failed: {' '.join(map(str, command))}")
