@@ -36,10 +36,8 @@ const Bundle = (() => {
   /** A part's content. @type {(name: string) => Promise<Blob>} */
   const blob = remembered(async (name) => {
     await script(`data/${name}.js`);
-    const binary = atob(delivered.get(name) ?? "");
+    const bytes = await Seal.read(name, delivered.get(name) ?? "");
     delivered.delete(name);
-    const bytes = new Uint8Array(binary.length);
-    for (let at = 0; at < bytes.length; at++) bytes[at] = binary.charCodeAt(at);
     const unpacked = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
     return new Response(unpacked).blob();
   });
@@ -48,14 +46,24 @@ const Bundle = (() => {
   const text = async (name) => (await blob(name)).text();
   const json = remembered(async (name) => JSON.parse(await text(name)));
 
+  /** Makes sure that the body is in `#bundle`. */
+  async function reveal() {
+    const bundle = Page.one("#bundle");
+    const { tickets } = bundle.dataset;
+    if (tickets) bundle.innerHTML = await text(await Seal.unlock(tickets));
+  }
+
   /**
-   * Makes sure that the body is in `#bundle`, and reads the index that names the other parts.
+   * Reads the index that names the other parts.
    * @returns {Promise<Index>}
    */
-  const open = async () => JSON.parse(Page.one("#index").textContent ?? "");
+  async function open() {
+    await reveal();
+    return JSON.parse(Page.one("#index").textContent ?? "");
+  }
 
   /** Called by each part's script. @param {string} name @param {string} content */
   const deliver = (name, content) => delivered.set(name, content);
 
-  return { blob, deliver, json, open, script, text };
+  return { blob, deliver, json, open, reveal, script, text };
 })();

@@ -4,8 +4,10 @@ use std::path::PathBuf;
 
 use super::Result;
 use crate::cache::Cache;
+use crate::export::Credit;
 use crate::judge::{Reader, Results};
 use crate::lab::{Lab, Scope};
+use crate::site::{Linked, is_link};
 use crate::store::{Source, Store};
 
 pub struct Context {
@@ -44,8 +46,16 @@ impl Context {
         Ok((Lab::load(&root, scope, &store.cache())?, store))
     }
 
-    /// One experiment's results: the present ones, or those of the completed state `at`.
-    pub fn results(&self, name: &str, at: Option<&str>, which: Which) -> Result<(Lab, Results)> {
+    /// One experiment's results: the present ones, those of the completed state `at`, or those that
+    /// a link opens.
+    pub fn results(&self, name: &str, at: Option<&str>, which: Which) -> Result<(Credit, Results)> {
+        if is_link(name) {
+            if at.is_some() || which.source() == Some(Source::Trials) {
+                return Err("a link shows one published state\n  fix: use the link of the state that you want".into());
+            }
+            let Linked { credit, results, .. } = Linked::open(name)?;
+            return Ok((credit, results));
+        }
         let names = [name.to_owned()];
         let (lab, store) =
             self.open(if at.is_some() { Scope::Settings } else { Scope::Experiments(&names) })?;
@@ -54,8 +64,7 @@ impl Context {
             Some(experiment) => reader.results(experiment, which.source())?,
             None => reader.results_at(name, at.unwrap_or_default(), which.source())?,
         };
-        drop(reader);
-        Ok((lab, results))
+        Ok((Credit::of(&lab, &results), results))
     }
 }
 

@@ -4,8 +4,9 @@ use super::context::Which;
 use super::output::emit;
 use super::{Context, Exit, Result};
 use crate::execute::{self, Captured, PlanState};
-use crate::judge::{Reader, Results, Run, Value};
+use crate::judge::{JudgeError, Reader, Results, Run, Value};
 use crate::lab::Scope;
+use crate::site::Linked;
 use crate::store::{Logs, Source};
 use crate::text::{printable, size};
 
@@ -15,17 +16,38 @@ use crate::text::{printable, size};
 pub struct Args {
     /// A run's id from `planalyze runs`, or its first digits
     run: String,
+    /// Read it from the sealed page at this link, and not from a lab
+    #[arg(long, conflicts_with = "trials")]
+    link: Option<String>,
     #[command(flatten)]
     which: Which,
 }
 
 pub fn run(context: &Context, args: Args) -> Result {
+    if let Some(link) = &args.link {
+        return from_link(&Linked::open(link)?, &args.run);
+    }
     let (lab, store) = context.open(Scope::Experiments(&[]))?;
     let results = Reader::new(&lab, &store)?.find_run(&args.run, args.which.source())?;
     for run in &results.runs {
         let logs = store.logs(&run.attempt, &run.provenance)?;
         emit(&printable(&(facts(&results, run)? + &files(run, &logs)?)))?;
     }
+    Ok(Exit::Success)
+}
+
+fn from_link(linked: &Linked, wanted: &str) -> Result {
+    let mut fitting =
+        linked.results.runs.iter().filter(|run| run.cell.run.to_string().starts_with(wanted));
+    let run = fitting.next().ok_or_else(|| JudgeError::NoRun(wanted.to_owned()))?;
+    if fitting.any(|other| other.cell.run != run.cell.run) {
+        return Err(JudgeError::SeveralRuns(wanted.to_owned()).into());
+    }
+    let mut out = facts(&linked.results, run)?;
+    for (title, text) in linked.files(run)? {
+        writeln!(out, "\n--- {title}\n{}", text.trim_end())?;
+    }
+    emit(&printable(&out))?;
     Ok(Exit::Success)
 }
 

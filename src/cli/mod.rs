@@ -5,6 +5,7 @@ mod context;
 mod doctor;
 mod import;
 mod key;
+mod link;
 mod list;
 mod log;
 mod output;
@@ -52,6 +53,7 @@ enum Command {
     Site(site::Args),
     Serve(serve::Args),
     Retract(retract::Args),
+    Link(link::Args),
     Key(key::Args),
     Validate(validate::Args),
     Solve(solve::Args),
@@ -87,6 +89,7 @@ pub fn main() -> ExitCode {
         Command::Report(args) => report::run(context, args),
         Command::Site(args) => site::run(context, args),
         Command::Serve(args) => serve::run(context, args),
+        Command::Link(args) => link::run(context, args),
         Command::Key(args) => key::run(context, args),
         Command::Retract(args) => retract::run(context, args),
         Command::Validate(args) => validate::run(context, args),

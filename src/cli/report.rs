@@ -5,8 +5,8 @@ use crate::analysis::{self, Analysis, Changes, Grid, Options};
 use crate::export::{self, Against, Credit, Format};
 use crate::fault::suggest;
 use crate::judge::Results;
-use crate::lab::Lab;
 use crate::note;
+use crate::site::is_link;
 
 /// Show the analysis of an experiment
 #[derive(clap::Args)]
@@ -16,7 +16,7 @@ use crate::note;
   planalyze report new --against old
   planalyze report versions/fd@26.6 --against versions/fd@24.6")]
 pub struct Args {
-    /// EXPERIMENT, or EXPERIMENT[@STATE][/PLANNER]
+    /// EXPERIMENT, EXPERIMENT[@STATE][/PLANNER], or the link to a sealed page
     experiment: String,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -49,7 +49,7 @@ struct Selector<'a> {
 impl<'a> Selector<'a> {
     fn parse(text: &'a str) -> Selector<'a> {
         // Like other commands, this one takes an experiment's file for its name.
-        if text.ends_with(".toml") {
+        if text.ends_with(".toml") || is_link(text) {
             return Selector { experiment: text, state: None, planner: None };
         }
         let split =
@@ -59,7 +59,7 @@ impl<'a> Selector<'a> {
         Selector { experiment, state, planner }
     }
 
-    fn load(&self, context: &Context, which: Which) -> Result<(Lab, Results)> {
+    fn load(&self, context: &Context, which: Which) -> Result<(Credit, Results)> {
         context.results(self.experiment, self.state, which)
     }
 }
@@ -78,7 +78,7 @@ pub fn run(context: &Context, args: Args) -> Result {
         return Err(format!("two states are named: `{state}` and `{at}`\n  fix: keep one").into());
     }
     selector.state = selector.state.or(args.at.as_deref());
-    let (lab, results) = selector.load(context, args.which)?;
+    let (credit, results) = selector.load(context, args.which)?;
     let names = selector.planner.into_iter().chain(args.planners.iter().map(String::as_str));
     let chosen = names.map(|name| planner_index(&results, name));
     let chosen: Vec<usize> =
@@ -94,7 +94,6 @@ pub fn run(context: &Context, args: Args) -> Result {
             .into());
     }
     let results = if chosen.is_empty() { results } else { analysis::narrow(results, &chosen) };
-    let credit = Credit::of(&lab, &results);
     let analysis = Analysis::with(&results, options);
     if matches!(args.format, Format::Csv | Format::Lab) {
         analysis.checks.iter().for_each(|check| note!("{}", check.message));

@@ -11,6 +11,7 @@ use crate::text::{count, size};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  planalyze runs quickstart --format csv")]
 pub struct Args {
+    /// Its name, or the link to its sealed page
     experiment: String,
     #[command(flatten)]
     which: Which,

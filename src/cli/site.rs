@@ -11,7 +11,7 @@ use crate::text::{count, size};
 /// What GitHub Pages allows a site.
 const PAGES_BYTES: u64 = 1_000_000_000;
 
-/// Build the site: the published results of public experiments, and the catalog
+/// Build the site from the published results, sealing those that are not public
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  planalyze site --out public")]
 pub struct Args {
@@ -41,7 +41,10 @@ pub fn run(context: &Context, args: Args) -> Result {
         note!("Trials are left out. To see them, add --preview or use `planalyze serve`.");
     }
     if !withheld.is_empty() {
-        note!("Not public or still sealed, so shown with no results: {}", withheld.join(", "));
+        note!(
+            "Shown with no results, for lack of their key in PLANALYZE_KEY: {}",
+            withheld.join(", ")
+        );
     }
     if bytes > PAGES_BYTES {
         note!("warning: GitHub Pages takes no site over 1 GB\n  fix: build it with --no-logs");

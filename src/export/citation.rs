@@ -1,14 +1,15 @@
 //! Who made an experiment and how to cite it. An anonymous page or export has none of this.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::latex::escape;
 use crate::id::Id;
 use crate::judge::Results;
 use crate::lab::Lab;
+use crate::share::experiment_folder;
 use crate::store::Source;
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Credit {
     pub lab: String,
     pub authors: Vec<Author>,
@@ -16,7 +17,7 @@ pub struct Credit {
     pub url: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Author {
     pub login: String,
     pub name: String,
@@ -32,7 +33,7 @@ impl Author {
 
 /// Where the site keeps an experiment's page: the present state, or a completed one for good.
 pub fn page_path(experiment: &str, manifest: Option<Id>) -> String {
-    format!("experiments/{experiment}/{}.html", manifest.map_or("index".into(), Id::short))
+    format!("{}{}.html", experiment_folder(experiment), manifest.map_or("index".into(), Id::short))
 }
 
 impl Credit {

@@ -24,7 +24,7 @@ pub struct Results {
 }
 
 /// A completed state of an experiment, which stays as it is.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Citation {
     /// Its short form is what `report --at` takes and the site's address holds.
     pub manifest: Id,
@@ -32,7 +32,7 @@ pub struct Citation {
     pub lab_commit: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Metric {
     pub name: String,
     pub better: Better,

@@ -66,7 +66,7 @@ pub struct Series {
 }
 
 /// A place in the table, and the run that belongs there.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Cell {
     pub run: Id,
     /// Index into [`Layout::planners`].
@@ -162,6 +162,12 @@ impl Layout {
     /// How many cells it has.
     pub fn size(&self) -> usize {
         self.planners.len() * self.tasks.len() * self.repeats as usize
+    }
+
+    /// Where `cell` comes in [`Layout::cells`].
+    pub fn place(&self, cell: Cell) -> usize {
+        (cell.planner * self.tasks.len() + cell.task) * self.repeats as usize + cell.repeat as usize
+            - 1
     }
 
     /// One planner's cells, by task, then repeat.

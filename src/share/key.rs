@@ -66,6 +66,14 @@ impl Key {
         Id::of(&blake3::derive_key("planalyze 1 fingerprint", &self.0))
     }
 
+    /// Names `content` in a way that only holders of the key can check.
+    pub fn name(&self, content: &[u8]) -> Id {
+        Id::of(
+            blake3::keyed_hash(&blake3::derive_key("planalyze 1 names", &self.0), content)
+                .as_bytes(),
+        )
+    }
+
     /// A random nonce, then the ciphertext. It opens only under the same `label`.
     pub fn seal(&self, label: &[u8], message: &[u8]) -> Vec<u8> {
         let nonce = random::<NONCE>();

@@ -4,6 +4,7 @@
 //! `site-template/assets/bundle.js` is the one reader.
 
 use std::io::Write;
+use std::sync::OnceLock;
 
 use base64::Engine;
 use flate2::Compression;
@@ -11,14 +12,28 @@ use flate2::write::GzEncoder;
 use serde::Serialize;
 use serde_json::json;
 
+use super::linked::Portable;
+use super::lock::Lock;
 use super::{Masthead, Result, Sink, Templates};
+use crate::export::Credit;
 use crate::id::Id;
+use crate::judge::Results;
 
 pub struct Bundle<'a> {
     pub sink: &'a dyn Sink,
     /// Holds the pages of all the experiment's states, which share parts. Empty, or with a
     /// closing slash.
     pub folder: String,
+    lock: Option<&'a Lock>,
+    /// The part that says where each run's logs are, once that is written.
+    pub runs: OnceLock<String>,
+}
+
+/// What a page holds: its body, or else the tickets that lead to it.
+#[derive(Default, Serialize)]
+pub struct Contents {
+    body: String,
+    tickets: String,
 }
 
 /// A part's content, compressed.
@@ -49,10 +64,30 @@ impl Packed {
     }
 }
 
-impl Bundle<'_> {
+impl<'a> Bundle<'a> {
+    /// With a `lock`, all that goes through it is sealed.
+    pub fn new(sink: &'a dyn Sink, folder: String, lock: Option<&'a Lock>) -> Bundle<'a> {
+        Bundle { sink, folder, lock, runs: OnceLock::new() }
+    }
+
+    /// A sealed page also offers its `results` to the command line.
+    pub fn contents(&self, body: &str, results: Option<(&Results, &Credit)>) -> Result<Contents> {
+        let Some(lock) = self.lock else {
+            return Ok(Contents { body: body.to_owned(), ..Default::default() });
+        };
+        let portable = results.zip(self.runs.get()).map(|((results, credit), runs)| {
+            self.part(Packed::json(&Portable::of(results, credit, runs.clone())))
+        });
+        let tickets = lock.tickets(self.part(Packed::new(body.as_bytes()))?, portable.transpose()?);
+        Ok(Contents { tickets, ..Default::default() })
+    }
+
     /// Writes a part as a script, which a page opened from disk can load too, and returns its name.
     pub fn part(&self, Packed(bytes): Packed) -> Result<String> {
-        let name = Id::of(&bytes).to_string();
+        let (name, bytes) = match self.lock {
+            Some(lock) => lock.seal(&bytes),
+            None => (Id::of(&bytes).to_string(), bytes),
+        };
         let mut script = format!("Bundle.deliver(\"{name}\", \"");
         base64::engine::general_purpose::STANDARD.encode_string(bytes, &mut script);
         script.push_str("\");\n");
@@ -67,9 +102,9 @@ impl Bundle<'_> {
         path: &str,
         masthead: Option<&Masthead>,
         title: &str,
-        body: &str,
+        contents: &Contents,
     ) -> Result {
-        let context = json!({ "title": title, "body": body });
+        let context = json!({ "title": title, "contents": contents });
         self.sink.put(path, templates.page("bundle.html", path, masthead, &context)?.as_bytes())
     }
 }

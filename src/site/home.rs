@@ -33,6 +33,10 @@ pub fn date(results: &Results) -> Option<String> {
 }
 
 impl Card {
+    pub fn date(&self) -> Option<String> {
+        self.date.clone()
+    }
+
     pub fn of(analysis: &Analysis) -> Card {
         let (results, tasks) = (analysis.results(), analysis.counted_tasks);
         let standings = analysis.ranking.iter().filter(|_| tasks > 0).filter_map(|&index| {

@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use indexmap::IndexMap;
 use rayon::prelude::*;
 use regex::Regex;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::Result;
 use super::bundle::{Bundle, Packed};
@@ -69,11 +69,18 @@ struct Details<'a> {
 }
 
 /// Where each cell's run is.
-#[derive(Serialize)]
-struct RunIndex {
+#[derive(Serialize, Deserialize)]
+pub struct RunIndex {
     shards: Vec<String>,
     cells: Vec<Option<usize>>,
     places: Vec<usize>,
+}
+
+impl RunIndex {
+    /// The shard that has the run of the cell at `place`, and where in it.
+    pub fn find(&self, place: usize) -> Option<(&str, usize)> {
+        Some((self.shards.get((*self.cells.get(place)?)?)?, *self.places.get(place)?))
+    }
 }
 
 /// Writes the shards, and returns the part that indexes them.
@@ -102,15 +109,15 @@ pub fn write(page: &Page) -> Result<String> {
         let ready = waiting.len() - waves.peek().map_or(0, |_| waiting.len() % SHARD_RUNS);
         let parts = waiting[..ready].par_chunks(SHARD_RUNS).map(|runs| writer.shard(runs));
         for (place, (run, _)) in waiting[..ready].iter().enumerate() {
-            let entry = run.cell.planner * layout.tasks.len() + run.cell.task;
-            let cell = entry * layout.repeats as usize + run.cell.repeat as usize - 1;
+            let cell = layout.place(run.cell);
             index.cells[cell] = Some(index.shards.len() + place / SHARD_RUNS);
             index.places[cell] = place % SHARD_RUNS;
         }
         index.shards.extend(parts.collect::<Result<Vec<_>>>()?);
         waiting.drain(..ready);
     }
-    page.bundle.part(Packed::json(&index))
+    let part = page.bundle.part(Packed::json(&index))?;
+    Ok(page.bundle.runs.get_or_init(|| part).clone())
 }
 
 fn unpack<'r>(batch: &[&'r Run], archive: Option<Archive>) -> Result<Vec<(&'r Run, Logs)>> {

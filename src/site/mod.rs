@@ -6,17 +6,19 @@ mod data;
 mod experiment;
 mod home;
 mod identity;
+mod linked;
+mod lock;
 mod logs;
 mod output;
+mod sealed;
 mod server;
 mod shown;
 mod templates;
-#[cfg(test)]
-mod tests;
 
 use std::io;
 use std::path::{Path, PathBuf};
 
+pub use linked::{LinkError, Linked, is_link};
 pub use output::{Folder, Memory, Sink};
 pub use server::serve;
 
@@ -24,12 +26,16 @@ use self::bundle::Bundle;
 use self::catalog::Catalog;
 use self::experiment::Page;
 use self::identity::{Identity, Masthead};
+use self::lock::Lock;
 use self::logs::Allowance;
+use self::sealed::Sealed;
 use self::shown::{Shown, cited};
 use self::templates::Templates;
 use crate::analysis::Analysis;
 use crate::export::citation::page_path;
 use crate::judge::{JudgeError, Reader, Results};
+use crate::lab::Experiment;
+use crate::share::{Key, experiment_folder};
 use crate::store::{Source, StoreError};
 
 #[derive(Clone, Copy, Debug)]
@@ -81,24 +87,45 @@ pub fn build(reader: &Reader, options: Options, sink: &dyn Sink) -> Result<Vec<S
     let lab = reader.lab;
     let source = (!options.preview).then_some(Source::Published);
     let shown = shown::gather(reader, options.preview, source)?;
-    let runs = shown.iter().map(|shown| shown.runs).sum();
+    let sealed = if options.preview { None } else { Sealed::gather(reader, &shown)? };
+    let runs = shown.iter().map(|shown| shown.runs).chain(sealed.as_ref().map(Sealed::runs)).sum();
     let site = Site {
         reader,
         sink,
-        templates: Templates::load(lab)?,
+        templates: Templates::load(Some(lab))?,
         masthead: Masthead::of(reader, options.preview),
         allowance: Allowance::new(options.logs, runs),
     };
     let mut catalog = Catalog::default();
     let mut cards = Vec::new();
     for experiment in &shown {
-        cards.extend(site.experiment(experiment, &shown, &mut catalog)?);
+        cards.extend(site.experiment(experiment, &shown, &mut catalog, None)?);
     }
+    sealed.iter().try_for_each(|sealed| sealed.write(&site, &shown))?;
     home::write(&site, cards, source)?;
     catalog.write(&site)?;
     site.templates.write_assets(sink)?;
-    let is_withheld = |name: &&String| shown.iter().all(|shown| shown.name != **name);
+    let all = || {
+        shown.iter().chain(sealed.iter().flat_map(|sealed| &sealed.whole).map(|(_, shown)| shown))
+    };
+    let is_withheld = |name: &&String| all().all(|shown| shown.name != **name);
     Ok(lab.experiments.keys().filter(is_withheld).cloned().collect())
+}
+
+/// Writes an experiment's anonymous page with all that it needs, sealed with `key`. The lab's own
+/// templates are left out, since they might name it.
+pub fn build_anonymous(
+    reader: &Reader,
+    experiment: &Experiment,
+    key: Key,
+    sink: &dyn Sink,
+) -> Result {
+    let results = reader.results(experiment, Some(Source::Published))?;
+    let (masthead, allowance) =
+        (Masthead::of(reader, false), Allowance::new(true, results.runs.len()));
+    let site = Site { reader, sink, templates: Templates::load(None)?, masthead, allowance };
+    site.anonymous(&Analysis::of(&results), String::new(), key)?;
+    site.templates.write_assets(sink)
 }
 
 impl Site<'_> {
@@ -108,6 +135,7 @@ impl Site<'_> {
         shown: &'s Shown,
         all: &[Shown],
         catalog: &mut Catalog<'s>,
+        lock: Option<&Lock>,
     ) -> Result<Option<home::Card>> {
         let present_state = shown.present.as_ref().and_then(cited);
         let mut earlier: Option<Results> = None;
@@ -121,7 +149,7 @@ impl Site<'_> {
                 paths.push(page_path(&shown.name, None));
                 card = Some(home::Card::of(&analysis));
             }
-            self.state(&analysis, shown, earlier.iter().collect(), &paths)?;
+            self.state(&analysis, shown, earlier.iter().collect(), &paths, lock)?;
             catalog.add_history(&analysis, Some(state.manifest));
             earlier = Some(results);
         }
@@ -131,7 +159,7 @@ impl Site<'_> {
         let others = earlier.iter().chain(others.filter_map(|other| other.present.as_ref()));
         let addresses = [None].into_iter().chain(present_state.map(|state| Some(state.manifest)));
         let paths: Vec<String> = addresses.map(|state| page_path(&shown.name, state)).collect();
-        self.state(&analysis, shown, others.collect(), &paths)?;
+        self.state(&analysis, shown, others.collect(), &paths, lock)?;
         catalog.add_history(&analysis, None);
         catalog.add_solutions(results);
         Ok(Some(home::Card::of(&analysis)))
@@ -144,13 +172,15 @@ impl Site<'_> {
         shown: &Shown,
         others: Vec<&Results>,
         paths: &[String],
+        lock: Option<&Lock>,
     ) -> Result {
-        let bundle = Bundle { sink: self.sink, folder: format!("experiments/{}/", shown.name) };
+        let bundle = Bundle::new(self.sink, experiment_folder(&shown.name), lock);
         let identity = Identity::of(self, analysis.results(), shown, others);
         let page = Page { site: self, bundle: &bundle, analysis, identity: Some(&identity) };
-        let body = page.body("../../")?;
+        let contents =
+            bundle.contents(&page.body("../../")?, Some((analysis.results(), &identity.credit)))?;
         for path in paths {
-            bundle.page(&self.templates, path, Some(&self.masthead), &shown.name, &body)?;
+            bundle.page(&self.templates, path, Some(&self.masthead), &shown.name, &contents)?;
         }
         Ok(())
     }

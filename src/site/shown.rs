@@ -39,7 +39,13 @@ pub fn gather(reader: &Reader, preview: bool, source: Option<Source>) -> Result<
 }
 
 impl Shown {
-    fn of(reader: &Reader, name: &str, present: Option<Results>, preview: bool) -> Result<Shown> {
+    /// With `preview` it has the sealed states too, as far as the key opens them.
+    pub fn of(
+        reader: &Reader,
+        name: &str,
+        present: Option<Results>,
+        preview: bool,
+    ) -> Result<Shown> {
         let published = reader.snapshot(Source::Published);
         let mut states = Vec::from_iter(present.as_ref().and_then(cited).cloned());
         let mut runs = present.as_ref().map_or(0, |results| results.runs.len());

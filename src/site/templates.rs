@@ -28,12 +28,19 @@ pub struct Templates {
 }
 
 impl Templates {
-    pub fn load(lab: &Lab) -> Result<Templates> {
+    /// With no `lab`, only ours.
+    pub fn load(lab: Option<&Lab>) -> Result<Templates> {
         let embedded = |name: Cow<str>| Some((name.to_string(), Embedded::get(&name)?.data));
         let mut files: BTreeMap<_, _> = Embedded::iter().filter_map(embedded).collect();
         files.insert("assets/plotly.min.js".into(), PLOTLY.into());
         files.insert("assets/palette.css".into(), palette_css().into_bytes().into());
-        files.extend(overrides(lab)?.into_iter().map(|(name, bytes)| (name, bytes.into())));
+        files.extend(
+            lab.map(overrides)
+                .transpose()?
+                .into_iter()
+                .flatten()
+                .map(|(name, bytes)| (name, bytes.into())),
+        );
         let files = Arc::new(files);
 
         let mut environment = Environment::new();

@@ -13,6 +13,7 @@ mod replay;
 mod report;
 mod run;
 mod sealed;
+mod sealed_site;
 mod site;
 mod solve;
 mod stand_in;

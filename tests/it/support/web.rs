@@ -45,6 +45,12 @@ impl Server {
         Server { process, port: port.expect("the server names its port") }
     }
 
+    /// Serves the files in `folder`.
+    pub fn files(folder: &std::path::Path) -> Server {
+        let script = "import http.server as h\ns = h.ThreadingHTTPServer(('127.0.0.1', 0), h.SimpleHTTPRequestHandler)\nprint('port', s.server_port, flush=True)\ns.serve_forever()";
+        Server::start(Command::new("python3").args(["-c", script]).current_dir(folder), "port ")
+    }
+
     pub fn preview(lab: &Lab) -> Server {
         Server::start(&mut lab.command(&["serve", "--port", "0"]), "http://127.0.0.1:")
     }

@@ -1,0 +1,3 @@
+// Opens the index of internal experiments.
+
+Bundle.reveal().catch(View.fail);
