@@ -1,4 +1,6 @@
-"""The wall time of many runs of a planner that does nothing, one at a time: `overhead.py [RUNS]`.
+"""The wall time of many runs of a planner that does nothing, one at a time.
+
+Usage: overhead.py [RUNS [RUNS_OF_THE_PEERS]]
 
 Needs Docker, a C compiler, and `lab` and `benchexec` in this Python's environment. Every tool has
 a time limit and a memory limit, and its time covers storing the results.
@@ -89,19 +91,18 @@ TOOLS: dict[str, Callable[[Workload, int], float]] = {
 
 
 def main() -> None:
-    count = int(sys.argv[1]) if len(sys.argv) > 1 else 500
-    print(f"| tool | {count} runs | per run | times ours |")
-    print("| --- | ---: | ---: | ---: |")
+    counts = [int(word) for word in sys.argv[1:]] or [500]
+    print("| tool | runs | in all | per run | times ours |")
+    print("| --- | ---: | ---: | ---: | ---: |")
     with workload() as load:
         ours = None
         for name, tool in TOOLS.items():
+            count = counts[0 if name.startswith("Planalyze") else -1]
             seconds = tool(load, count)
-            ours = ours or seconds
             each = seconds / count * 1000
-            print(
-                f"| {name} | {seconds:.2f} s | {each:.1f} ms | {seconds / ours:.1f} |",
-                flush=True,
-            )
+            ours = ours or each
+            row = f"| {name} | {count} | {seconds:.2f} s | {each:.1f} ms | {each / ours:.1f} |"
+            print(row, flush=True)
 
 
 if __name__ == "__main__":

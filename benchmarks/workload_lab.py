@@ -34,7 +34,7 @@ class Workload:
         """Makes a lab with the versions `w@docker` and `w@host`, and the experiment `e`."""
         root = self.folder / name
         files = {
-            "planalyze.toml": '[limits]\ntime = "60s"\nmemory = "2GiB"\n',
+            "planalyze.toml": '[limits]\ntime = "10m"\nmemory = "2GiB"\n',
             "experiments/e.toml": f'tasks = ["d"]\n{experiment}',
             "catalog/domains/d/domain.toml": "",
             "catalog/domains/d/domain.pddl": DOMAIN,
