@@ -89,7 +89,10 @@ fn ctrl_c_and_sigterm_save_finished_runs_and_leave_nothing() {
         for sent in [Signal::INT, Signal::TERM] {
             let child = start_until_asleep(&lab);
             signal(&child, sent);
-            ended(child).exits(2).says("interrupt");
+            // On a crowded machine, it may leave the last of the work to the daemon.
+            if ended(child).exits(2).says("interrupt").stderr.contains("not waiting") {
+                eventually("nothing is left", || lab.leftovers().is_empty());
+            }
             assert_eq!(lab.leftovers(), [""; 0]);
             assert_eq!(lab.outcomes("e"), ["plans solved"]);
         }
@@ -173,6 +176,24 @@ fn a_daemon_that_cannot_limit_memory_is_refused() {
     lab.experiment("e", &["docker:plans"], "");
     lab.planalyze(&["run"]).exits(2).says("cannot limit memory").says("cgroup");
     assert!(lab.planalyze(&["doctor"]).stdout.contains("cannot limit memory"));
+}
+
+#[test]
+fn a_container_whose_limit_was_dropped_is_refused() {
+    if !has_docker() {
+        return;
+    }
+    let mut lab = StandIn::new();
+    // The warning takes its room from the container's id.
+    let _proxy = Proxy::start(&mut lab, |answer| {
+        let (old, new) = (br#"","Warnings":[]}"#, br#"","Warnings":["Limit discarded."]}"#);
+        if let Some(end) = memchr::memmem::find(answer, old).map(|at| at + old.len()) {
+            answer[end - new.len()..end].copy_from_slice(new);
+        }
+    });
+    lab.experiment("e", &["docker:plans"], "");
+    lab.planalyze(&["run"]).exits(2).says("cannot enforce the limits (Limit discarded.)");
+    assert_eq!((lab.runs("e").len(), lab.leftovers().len()), (0, 0));
 }
 
 #[test]

@@ -127,8 +127,9 @@ static void use_memory(void) {
         if (!vfork()) usleep(200000), _exit(0);
     }
     if (is("writes-a-file")) fill("big", 48), eat(40, MAP_PRIVATE), usleep(100000);
+    // Tries for ever under a limit, yet stops at 1,024 processes should the limit be broken.
     if (is("forks"))
-        for (int depth = 0; depth < 10; depth++) fork();
+        for (int depth = 0; depth < 10;) depth += fork() >= 0;
     if (is("forks")) idle();
     if (is("floods-the-disk")) fill("a", 40), fill("b", 40), idle();
 }

@@ -68,8 +68,8 @@ pub enum End {
 }
 
 /// How long we wait for containers to go after an interruption. A cancelled Actions job has seven
-/// seconds, and the results are still to be committed.
-const WIND_UP: Duration = Duration::from_secs(5);
+/// seconds, and the results are still to be committed and pushed.
+const WIND_UP: Duration = Duration::from_secs(3);
 /// How often a waiting thread looks for an interruption.
 const GLANCE: Duration = Duration::from_millis(50);
 
@@ -173,7 +173,9 @@ pub fn run(
             Err(RecvTimeoutError::Disconnected) => break,
             Err(RecvTimeoutError::Timeout) => {
                 if interrupted.is_some_and(|at: Instant| at.elapsed() > WIND_UP) {
-                    let _ = handle(Event::Note("gave up waiting; the next run sweeps up".into()));
+                    let _ = handle(Event::Note(
+                        "not waiting for the last runs to be cleared away".into(),
+                    ));
                     break;
                 }
                 ((last_event.elapsed() >= Duration::from_secs(1)).then_some(Event::Tick), None)
