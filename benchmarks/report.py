@@ -4,16 +4,14 @@ Needs `lab` in the Python environment, and a lab made by
 `cargo run --release --example synthetic_lab -- DIR`. Usage: report.py DIR
 """
 
-import os
 import re
 import shutil
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import NamedTuple
 
-PLANALYZE = Path(os.environ.get("PLANALYZE", "target/release/planalyze")).resolve()
+from usage import PLANALYZE, Usage, git, measure, median
+
 METRICS = [
     "execution_time",
     "search_time",
@@ -29,20 +27,6 @@ import sys
 from downward.reports.absolute import AbsoluteReport
 AbsoluteReport(attributes={METRICS})(sys.argv[1], sys.argv[2])
 """
-
-
-class Cost(NamedTuple):
-    cpu: float
-    megabytes: float
-
-
-def measure(*command: str | Path, output: Path = Path(os.devnull)) -> Cost:
-    with output.open("wb") as stdout:
-        process = subprocess.Popen(command, stdout=stdout, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"failed: {' '.join(map(str, command))}")
-    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
 
 
 def megabytes(path: Path) -> float:
@@ -64,26 +48,17 @@ def first_view(page: Path) -> float:
     )
 
 
-def publish(lab: Path, scratch: Path) -> Cost:
+def publish(lab: Path, scratch: Path) -> Usage:
     """Publishes a copy of the lab to a bare remote, and clones that as `clone`."""
     copy, remote = shutil.copytree(lab, scratch / "copy"), scratch / "remote.git"
-    git: list[str | Path] = [
-        "git",
-        "-C",
-        copy,
-        "-c",
-        "user.name=a",
-        "-c",
-        "user.email=a@a.invalid",
-    ]
-    measure(*git, "init", "--bare", "--initial-branch=main", remote)
-    measure(*git, "checkout", "-B", "main")
-    measure(*git, "add", "--all")
-    measure(*git, "-c", "gc.auto=0", "commit", "--message=Start")
-    measure(*git, "remote", "add", "origin", remote)
-    measure(*git, "push", "origin", "main")
+    git(copy, "init", "--quiet", "--bare", "--initial-branch=main", remote)
+    git(copy, "checkout", "--quiet", "-B", "main")
+    git(copy, "add", "--all")
+    git(copy, "-c", "gc.auto=0", "commit", "--quiet", "--message=Start")
+    git(copy, "remote", "add", "origin", remote)
+    git(copy, "push", "--quiet", "origin", "main")
     cost = measure(PLANALYZE, "-C", copy, "run", "--publish")
-    measure(*git, "clone", remote, scratch / "clone")
+    git(copy, "clone", "--quiet", remote, scratch / "clone")
     return cost
 
 
@@ -97,21 +72,18 @@ def main(lab: Path, scratch: Path) -> None:
     )
     peer = measure(sys.executable, "-c", LAB_REPORT, scratch, page)
 
-    def row(name: str, cost: Cost, written: Path) -> None:
+    def row(name: str, cost: Usage, written: Path) -> None:
         ratio, size = peer.cpu / cost.cpu, megabytes(written)
         print(
             f"| {name} | {cost.cpu:.2f} s | {ratio:.1f}x | {cost.megabytes:.0f} MB | {size:.2f} MB |"
         )
 
-    def median(*arguments: str | Path, output: Path = Path(os.devnull)) -> Cost:
-        return sorted(measure(*ours, *arguments, output=output) for _ in range(3))[1]
-
     print("| job | CPU | Lab / ours | peak memory | output |")
     print("| --- | ---: | ---: | ---: | ---: |")
     row("Lab's AbsoluteReport", peer, page)
     row("`report`, the first in a fresh clone", first, text)
-    row("`report`", median("report", "synthetic", output=text), text)
-    row("`site --no-logs`", median("site", "--no-logs", "--out", site), site)
+    row("`report`", median(*ours, "report", "synthetic"), text)
+    row("`site --no-logs`", median(*ours, "site", "--no-logs", "--out", site), site)
     row("`site`", measure(*ours, "site", "--out", site), site)
     size = first_view(site / "experiments/synthetic/index.html")
     print(f"\nThe first view is {size:.0f} KB before charts, uncompressed.")

@@ -2,7 +2,7 @@
 
 const Plots = (() => {
   const { brief, logTicks, plain } = Charts;
-  const NARROW = 640;
+  const NARROW = 560;
 
   /** The tasks that comparisons count, in one domain or all. @param {Grid} grid @param {string} domain */
   const counted = (grid, domain) =>
@@ -58,7 +58,9 @@ const Plots = (() => {
     const high = Math.max(index.limit, 10 * index.floor);
     const narrow = width < NARROW;
     const legendHeight = 20 * data.length;
-    const height = narrow ? 390 + legendHeight : Math.max(420, legendHeight + 70);
+    const height = narrow
+      ? Math.max(390, legendHeight + 30) + legendHeight
+      : Math.max(420, legendHeight + 120);
     const below = { x: 0, y: -0.22, yanchor: "top" };
     const layout = {
       height,
@@ -86,13 +88,14 @@ const Plots = (() => {
    * An axis for `values`, with an edge beyond them for unsolved tasks and, if it is logarithmic,
    * one before them for zeros.
    * @param {number[]} values
+   * @param {boolean} narrow
    */
-  function scale(values) {
+  function scale(values, narrow) {
     const log = values.every((value) => value >= 0);
     const inner = log ? values.filter((value) => value > 0).map(Math.log10) : values;
     const least = inner.reduce((a, b) => Math.min(a, b), inner[0] ?? 0);
     const most = inner.reduce((a, b) => Math.max(a, b), least + 0.5);
-    const gap = (most - least) / 9;
+    const gap = (most - least) / (narrow ? 5.5 : 9);
     /** @param {number} position */
     const value = (position) => (log ? 10 ** position : position);
     const zeros = log && values.includes(0);
@@ -141,6 +144,7 @@ const Plots = (() => {
       );
       const { axis, place, band, ends } = scale(
         points.flatMap(({ figures }) => figures.filter((figure) => figure !== null)),
+        width < NARROW,
       );
       /** 0 where A is better, 1 where B is, else 2. @param {(number | null)[]} figures */
       const winner = ([x, y]) => {
@@ -191,7 +195,7 @@ const Plots = (() => {
         xaxis: { ...axis, title: { text: `A: ${brief(a.name, most)}<br>${plain(metric.label)}` } },
         yaxis: {
           ...structuredClone(axis),
-          tickangle: -90,
+          tickangle: width < NARROW ? -90 : 0,
           title: { text: `B: ${brief(b.name, most)}` },
         },
         shapes: [

@@ -19,6 +19,9 @@ pub struct Args {
     /// [default: 8000, or any free port if that is taken]
     #[arg(long)]
     port: Option<u16>,
+    /// Leave out logs and plans, and so fetch none
+    #[arg(long)]
+    no_logs: bool,
 }
 
 pub fn run(context: &Context, args: Args) -> Result {
@@ -30,13 +33,14 @@ pub fn run(context: &Context, args: Args) -> Result {
             format!("cannot listen on port {port}: {error}\n  fix: choose another with --port")
         })?,
     };
+    let options = Options { preview: true, logs: !args.no_logs };
     let mut built = fingerprint(&root)?;
-    let site = build(&root)?;
+    let site = build(&root, options)?;
     emit(&format!("http://{}/\n", listener.local_addr()?))?;
     note!("Reload a page to see new results and edits. Press Ctrl-C to stop.");
     let mut rebuild = move || -> Result<Option<Memory>> {
         let now = fingerprint(&root)?;
-        let site = (now != built).then(|| build(&root)).transpose()?;
+        let site = (now != built).then(|| build(&root, options)).transpose()?;
         built = now;
         Ok(site)
     };
@@ -44,10 +48,10 @@ pub fn run(context: &Context, args: Args) -> Result {
     Ok(Exit::Success)
 }
 
-fn build(root: &Path) -> Result<Memory> {
+fn build(root: &Path, options: Options) -> Result<Memory> {
     let (lab, store) = Context { dir: root.to_owned() }.open(Scope::Everything)?;
     let site = Memory::default();
-    site::build(&Reader::new(&lab, &store)?, Options { preview: true, logs: true }, &site)?;
+    site::build(&Reader::new(&lab, &store)?, options, &site)?;
     Ok(site)
 }
 

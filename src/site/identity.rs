@@ -101,7 +101,7 @@ fn reproduce(site: &Site, results: &Results) -> String {
     let name = &results.layout.experiment;
     let mut lines = vec![match &site.masthead.repository {
         Some(repository) => format!("git clone {repository} lab && cd lab"),
-        None => "# In a clone of the lab's repository:".into(),
+        None => "# In a clone of the lab".into(),
     }];
     if let Some(state) = cited(results) {
         lines.push("\n# These tables, from the stored runs".into());
