@@ -53,9 +53,18 @@ const Plots = (() => {
     });
     if (data.length > 1) {
       const style = { shape: "hv", width: 1.25, dash: "dot", color: colour("muted") };
-      data.push({ ...line(grid.best_times, "Virtual best", false), line: style });
+      data.unshift({
+        ...line(grid.best_times, "Virtual best", false),
+        line: style,
+        legendrank: 2000,
+      });
     }
     const high = Math.max(index.limit, 10 * index.floor);
+    const first = tasks.reduce(
+      (least, task) => Math.min(least, grid.best_times[task] ?? high),
+      high,
+    );
+    const low = Math.max(index.floor, Math.min(first * 0.7, high / 10));
     const narrow = width < NARROW;
     const legendHeight = 20 * data.length;
     const height = narrow
@@ -70,8 +79,8 @@ const Plots = (() => {
       xaxis: {
         type: "log",
         title: { text: "CPU time to the first solution (s)" },
-        range: [Math.log10(index.floor) - 0.03, Math.log10(high) + 0.01],
-        ...logTicks(index.floor, high),
+        range: [Math.log10(low) - 0.03, Math.log10(high) + 0.01],
+        ...logTicks(low, high),
       },
       yaxis: {
         title: { text: "Tasks solved" },

@@ -74,12 +74,14 @@ pub(super) fn places(analysis: &Analysis) -> Option<String> {
 
 /// How two planners of one experiment compare.
 pub fn pair_sentence(comparison: &Comparison, [a, b]: [&str; 2]) -> String {
+    let test = test_clause(comparison.coverage_test);
     let coverage = match (comparison.wins, comparison.losses) {
         (0, 0) => format!("{a} and {b} solve the same tasks"),
+        (wins, 0) => format!("{a} solves all that {b} solves, and {wins} more {test}"),
+        (0, losses) => format!("{b} solves all that {a} solves, and {losses} more {test}"),
         (wins, losses) => format!(
-            "{a} solves {} that {b} does not, and misses {losses} that it solves {}",
-            count(wins, "task"),
-            test_clause(comparison.coverage_test)
+            "{a} solves {} that {b} does not, and misses {losses} that it solves {test}",
+            count(wins, "task")
         ),
     };
     format!("{coverage}{}.", speed_clause(comparison, [a, b], "both"))

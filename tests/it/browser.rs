@@ -92,7 +92,7 @@ fn every_view_works_from_disk_and_shows_markup_as_text() {
 
     visit(&browser, "compare");
     browser.click("#matrix tr:first-child td:last-child a");
-    browser.shows("#pair", &format!("{GOOD} solves 2 tasks that {LIAR} does not"));
+    browser.shows("#pair", &format!("{GOOD} solves all that {LIAR} solves, and 2 more"));
     browser.shows("#scatter .ytick", "unsolved");
     browser.shows("#scatter .ytitle", LIAR);
     browser.point_and_click("#scatter .scatterlayer .point");
