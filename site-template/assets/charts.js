@@ -148,5 +148,15 @@ const Charts = (() => {
   }
   Page.on("click", "[data-image]", (button) => download(button).catch(View.fail));
 
-  return { brief, logTicks, plain, show };
+  /** Resolves when `frame` is in sight. @param {HTMLElement} frame @returns {Promise<void>} */
+  const sighted = (frame) =>
+    new Promise((resolve) => {
+      new IntersectionObserver((entries, observer) => {
+        if (!entries.some((entry) => entry.isIntersecting)) return;
+        observer.disconnect();
+        resolve();
+      }).observe(frame);
+    });
+
+  return { brief, logTicks, plain, show, sighted };
 })();

@@ -58,8 +58,14 @@
   const views = {
     async overview(view, index, isStale) {
       const domain = View.choose(view, "domain");
-      const [grid, times] = await Promise.all([index.grid, index.metrics[0].part].map(Bundle.json));
-      if (!isStale()) chart(index, "cactus", [domain], Plots.cactus(index, grid, times, domain));
+      // The first view fetches no values until its chart is in sight.
+      Charts.sighted(one("#cactus"))
+        .then(() => Promise.all([index.grid, index.metrics[0].part].map(Bundle.json)))
+        .then(([grid, times]) => {
+          if (!isStale())
+            chart(index, "cactus", [domain], Plots.cactus(index, grid, times, domain));
+        })
+        .catch(View.fail);
     },
 
     domains: (view, index, isStale) =>
