@@ -4,6 +4,7 @@ fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     // Embedded files are tracked one by one, which would miss a new one.
     println!("cargo::rerun-if-changed=site-template");
+    println!("cargo::rerun-if-changed=catalog");
     let scripts = plotly::Plot::offline_js_sources();
     let first = scripts.split_once('>').and_then(|(_, rest)| rest.split_once("</script>"));
     let (source, _) = first.expect("plotly.js is the first script element");

@@ -1,26 +1,67 @@
+use std::path::{Path, PathBuf};
+
 use super::output::emit;
+use super::progress::Display;
 use super::{Context, Exit, Result};
-use crate::lab::{Lab, Scope, check_pddl};
-use crate::note;
+use crate::change::{Change, Diff, Trial, try_planners};
+use crate::fault::Fault;
+use crate::github::{actions, owners};
+use crate::lab::{Lab, Scope};
+use crate::store::Store;
 use crate::text::count;
+use crate::{note, scaffold, workflow};
 
 /// Warnings shown without `--all`. Competition files give many that nobody will act on.
 const WARNINGS_SHOWN: usize = 10;
 
 /// Check the whole lab, and show every fault
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  planalyze check")]
+#[command(after_help = "Example:\n  planalyze check --base origin/main")]
 pub struct Args {
     /// Show every warning, and not just the first few
     #[arg(long)]
     all: bool,
+    /// Also say what merging into this branch or commit would run
+    #[arg(long, value_name = "REV")]
+    base: Option<String>,
+    /// Build and try each new or changed planner, and write the outcomes to FILE
+    #[arg(long, value_name = "FILE", requires = "base")]
+    trials: Option<PathBuf>,
+    /// First bring the generated files up to date: CODEOWNERS and the editors' schemas
+    #[arg(long)]
+    fix: bool,
+}
+
+/// Says what merging means, and whether every planner that was tried works.
+fn explain(lab: &Lab, errors: &[&Fault], diff: &Diff, report: Option<&Path>) -> Result<bool> {
+    let mut trials = Vec::new();
+    if let Some(report) = report.filter(|_| errors.is_empty()) {
+        trials = try_planners(&diff.before, lab, &mut Display::new());
+        std::fs::write(report, serde_json::to_vec(&trials)?)?;
+    }
+    let summary = Change::of(diff, lab, &Store::open(&lab.root)?)?.summary(errors, &trials);
+    actions::summary(&summary)?;
+    if errors.is_empty() {
+        emit(&format!("\n{}", summary.plain()))?;
+    }
+    Ok(!trials.iter().any(Trial::is_faulty))
 }
 
 pub fn run(context: &Context, args: Args) -> Result {
     let (root, cache) = context.locate()?;
-    let (lab, mut faults) = Lab::inspect(&root, Scope::Everything, &cache)?;
-    faults.extend(check_pddl(&lab, &cache));
-    faults.sort();
+    if args.fix {
+        let lab = Lab::load(&root, Scope::Settings, &cache)?;
+        if owners::drift(&lab).is_some() {
+            owners::fix(&lab)?;
+            note!("Wrote {}.", owners::FILE);
+        }
+        scaffold::refresh_schemas(&root)?;
+    }
+    let diff = match &args.base {
+        Some(base) => Some(Diff::since(&Store::open(&root)?, base)?),
+        None => None,
+    };
+    let (lab, faults) = workflow::inspect(&root, &cache)?;
     let (errors, mut warnings): (Vec<_>, Vec<_>) =
         faults.iter().partition(|fault| fault.is_error());
     warnings.sort_by_key(|fault| fault.file.to_lowercase().ends_with(".pddl"));
@@ -33,6 +74,14 @@ pub fn run(context: &Context, args: Args) -> Result {
         );
     }
     errors.iter().for_each(|fault| note!("{fault}\n"));
+    if actions::is_job() {
+        let prefix = Store::open(&root).map(|store| store.prefix()).unwrap_or_default();
+        let is_changed = |fault: &&Fault| {
+            diff.as_ref().is_none_or(|diff| diff.paths.contains(&format!("{prefix}{}", fault.file)))
+        };
+        actions::annotate(errors.iter().copied(), &prefix);
+        actions::annotate(warnings.iter().copied().filter(is_changed), &prefix);
+    }
 
     let tasks = lab.domains.values().map(|domain| domain.tasks.len()).sum();
     emit(&format!(
@@ -44,5 +93,9 @@ pub fn run(context: &Context, args: Args) -> Result {
         count(errors.len(), "error"),
         count(warnings.len(), "warning"),
     ))?;
-    Ok(if errors.is_empty() { Exit::Success } else { Exit::Wrong })
+    let works = match &diff {
+        Some(diff) => explain(&lab, &errors, diff, args.trials.as_deref())?,
+        None => true,
+    };
+    Ok(if errors.is_empty() && works { Exit::Success } else { Exit::Wrong })
 }

@@ -7,23 +7,18 @@ use super::{Context, Exit, Result};
 use crate::execute::docker::Daemon;
 use crate::execute::local::{self, Pool};
 use crate::execute::{Error, host};
+use crate::github::GitHub;
+use crate::github::doctor::Mark;
 use crate::lab::{Engine, Experiment, Lab, Scope};
+use crate::store::Store;
 use crate::text::{count, size};
 
 /// Say what this computer and this lab can and cannot do
 ///
-/// Exits 1 if one of the lab's experiments could not run here.
+/// Exits 1 if one of the lab's experiments could not run here, or a setting on GitHub is wrong.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  planalyze doctor")]
 pub struct Args {}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Mark {
-    Ok,
-    /// Worth knowing, but it stops nothing that the lab asks for.
-    Note,
-    No,
-}
 
 #[derive(Default)]
 struct Findings(Vec<(Mark, String, String)>);
@@ -115,11 +110,24 @@ fn experiments(lab: &Lab, runtimes: &Runtimes, findings: &mut Findings) {
     }
 }
 
+fn repository(lab: &Lab, findings: &mut Findings) {
+    let Some(github) = Store::open(&lab.root).ok().and_then(|store| GitHub::of(&store)) else {
+        let text = "it has no remote on GitHub, so whatever is on its default branch is approved";
+        return findings.add(Mark::Note, "repository", text);
+    };
+    for (subject, (mark, text)) in github.examine(lab) {
+        findings.add(mark, subject, text);
+    }
+}
+
 pub fn run(context: &Context, _: Args) -> Result {
     let mut findings = Findings::default();
     let runtimes = local::block_on(runtimes(&mut findings));
     match context.locate().map(|_| context.lab(Scope::Experiments(&[]))) {
-        Ok(Ok(lab)) => experiments(&lab, &runtimes, &mut findings),
+        Ok(Ok(lab)) => {
+            experiments(&lab, &runtimes, &mut findings);
+            repository(&lab, &mut findings);
+        }
         Ok(Err(_)) => findings.add(Mark::No, "lab", "it has faults; `planalyze check` shows them"),
         Err(error) => findings.add(Mark::Note, "lab", error),
     }

@@ -1,13 +1,17 @@
 //! The command line: one file for each command, which reads arguments, calls and prints.
 
 mod check;
+mod ci;
 mod context;
 mod doctor;
 mod import;
+mod init;
 mod key;
 mod link;
 mod list;
 mod log;
+mod new;
+mod notify;
 mod output;
 mod progress;
 mod report;
@@ -40,6 +44,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Init(init::Args),
+    New(new::Args),
     Import(import::Args),
     List(list::Args),
     Check(check::Args),
@@ -57,6 +63,8 @@ enum Command {
     Key(key::Args),
     Validate(validate::Args),
     Solve(solve::Args),
+    Notify(notify::Args),
+    Ci(ci::Args),
 }
 
 /// How a command ended.
@@ -80,6 +88,10 @@ pub fn main() -> ExitCode {
         Command::Import(args) => import::run(context, args),
         Command::Try(args) => try_planner::run(context, args),
         Command::List(args) => list::run(context, args),
+        Command::Init(args) => init::run(context, args),
+        Command::New(args) => new::run(context, args),
+        Command::Notify(args) => notify::run(context, args),
+        Command::Ci(args) => ci::run(context, args),
         Command::Check(args) => check::run(context, args),
         Command::Doctor(args) => doctor::run(context, args),
         Command::Run(args) => run::run(context, args),

@@ -5,6 +5,7 @@ use super::output::emit;
 use super::progress::Display;
 use super::{Context, Exit, Result};
 use crate::export;
+use crate::github::{self, GitHub};
 use crate::judge::Reader;
 use crate::lab::{Outcome, Scope, Share, Time};
 use crate::note;
@@ -50,7 +51,11 @@ pub fn run(context: &Context, args: Args) -> Result {
         shard: args.shard,
         allow_host: args.allow_host,
         retry: args.retry,
+        only: None,
     };
+    if let Some(github) = args.publish.then(|| GitHub::of(&store)).flatten() {
+        github::review(&lab, &store, &github)?;
+    }
     let summary = runner::run(&lab, &store, &request, &mut Display::new())?;
     let took = started.elapsed();
     // A shard has only a part of each table, and would have to fetch the other shards' logs.

@@ -38,6 +38,7 @@ pub fn run(context: &Context, args: Args) -> Result {
         let notes = [
             (progress.source == Source::Trials).then(|| "trials, not published".to_owned()),
             start.map(|start| format!("starts after {start}")),
+            progress.held.clone(),
             experiment.frozen.then(|| "frozen".to_owned()),
         ];
         let note = notes.into_iter().flatten().collect::<Vec<_>>().join("; ");

@@ -3,6 +3,7 @@
 pub mod docker;
 mod exchange;
 pub mod host;
+pub mod images;
 mod job;
 pub mod local;
 mod owner;

@@ -8,14 +8,16 @@ use super::sweep::Sweep;
 use super::{Citation, JudgeError, Judgement, Metric, Progress, Results, Run, State};
 use crate::cache::Cache;
 use crate::id::Id;
-use crate::lab::{Experiment, InputFile, Lab, Launch, STANDARD_METRICS};
-use crate::schedule::Layout;
-use crate::store::{Cited, Snapshot, Source, Store, Table};
+use crate::lab::{Experiment, InputFile, Kind, Lab, Launch, STANDARD_METRICS};
+use crate::schedule::{Cell, Layout};
+use crate::store::{Approval, Cited, Hold, Snapshot, Source, Store, Table};
 
 /// A lab with its results, as they stood when it was made.
 pub struct Reader<'a> {
     pub lab: &'a Lab,
     pub store: &'a Store,
+    /// Present in a lab whose approvals were looked up on GitHub.
+    pub approval: Option<Approval>,
     cache: Cache,
     trials: Snapshot<'a>,
     published: Snapshot<'a>,
@@ -66,7 +68,8 @@ impl<'a> Reader<'a> {
     pub fn new(lab: &'a Lab, store: &'a Store) -> Result<Reader<'a>, JudgeError> {
         let (trials, published) =
             (store.snapshot(Source::Trials)?, store.snapshot(Source::Published)?);
-        Ok(Reader { lab, store, cache: store.cache(), trials, published })
+        let approval = published.approval()?;
+        Ok(Reader { lab, store, approval, cache: store.cache(), trials, published })
     }
 
     pub fn snapshot(&self, source: Source) -> &Snapshot<'a> {
@@ -111,6 +114,11 @@ impl<'a> Reader<'a> {
         Ok(self.view(experiment, Some(source))?.table)
     }
 
+    /// Why `experiment` may not be published as it now stands.
+    pub fn hold(&self, experiment: &Experiment) -> Option<Hold> {
+        self.approval.as_ref()?.hold(self.lab, experiment)
+    }
+
     /// Reads no log.
     pub fn progress(
         &self,
@@ -119,7 +127,14 @@ impl<'a> Reader<'a> {
     ) -> Result<Progress, JudgeError> {
         let View { source, table, .. } = self.view(experiment, source)?;
         let (done, total) = (table.done(), table.slots.len());
+        let hold = self.hold(experiment);
+        // A finished experiment stays done while only something that it uses is held.
+        let own = Kind::Experiment.entry(&experiment.name);
+        let is_held = hold.as_ref().is_some_and(|hold| {
+            done < total || hold.changes.iter().any(|(_, entries)| entries.contains(&own))
+        });
         let state = match done {
+            _ if is_held && source == Source::Published => State::Held,
             _ if done == total => State::Done,
             _ if experiment.start_after.is_some_and(|start| start > Timestamp::now()) => {
                 State::Scheduled
@@ -127,7 +142,18 @@ impl<'a> Reader<'a> {
             0 => State::Pending,
             _ => State::Partial,
         };
-        Ok(Progress { state, source, done, total })
+        let held = hold.map(|hold| hold.explanation());
+        Ok(Progress { state, source, done, total, held })
+    }
+
+    /// The cells that have no run yet, in the order of [`Layout::cells`]. Reads no log.
+    pub fn pending(
+        &self,
+        experiment: &Experiment,
+        source: Source,
+    ) -> Result<Vec<Cell>, JudgeError> {
+        let slots = self.table(experiment, source)?.slots;
+        Ok(slots.iter().filter(|slot| slot.attempt.is_none()).map(|slot| slot.cell).collect())
     }
 
     /// The experiment as it now stands.

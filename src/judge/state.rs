@@ -31,4 +31,7 @@ pub struct Progress {
     /// Runs that are stored.
     pub done: usize,
     pub total: usize,
+    /// What of it no admin approved, and the way out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub held: Option<String>,
 }

@@ -53,6 +53,7 @@ impl Loader {
             authors,
             entrants,
             tasks,
+            suites: super::uses::suites(&keys.tasks),
             limits: keys.limits.over(self.lab.limits),
             repeats,
             start_after: keys.start_after.map(|moment| moment.0),

@@ -173,6 +173,8 @@ impl Loader {
             link_epoch: 1,
             limits: Limits::default(),
             machines: [(machine.name.clone(), Arc::new(machine))].into(),
+            max_cpu_hours: None,
+            ci: Default::default(),
             people: BTreeMap::new(),
             domains: BTreeMap::new(),
             suites: BTreeMap::new(),
@@ -310,6 +312,14 @@ impl Loader {
             };
             self.lab.machines.insert(machine.name.clone(), Arc::new(machine));
         }
+        if let Some(cap) = &keys.max_cpu_hours
+            && (cap.is_nan() || cap.value <= 0.0)
+        {
+            let fault = doc.fault(&cap.span, "this is not a number of hours");
+            self.faults.push(fault.fix("write one above 0, or remove the key"));
+        }
+        self.lab.max_cpu_hours = keys.max_cpu_hours.map(|cap| cap.value);
+        self.ci(&doc, keys.ci);
         Some(())
     }
 

@@ -9,7 +9,7 @@ use planalyze_pddl::Features;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Limits, Program, Rules, Task};
+use super::{Ci, Limits, Program, Rules, Task};
 
 /// The parts of a lab that were asked for; see [`super::Scope`].
 #[derive(Debug)]
@@ -26,6 +26,8 @@ pub struct Lab {
     pub link_epoch: u32,
     pub limits: Limits,
     pub machines: BTreeMap<String, Arc<Machine>>,
+    pub max_cpu_hours: Option<f64>,
+    pub ci: Ci,
     /// By GitHub login, in lower case.
     pub people: BTreeMap<String, Person>,
     pub domains: BTreeMap<String, Arc<Domain>>,
@@ -86,6 +88,8 @@ pub struct Suite {
     pub name: String,
     pub description: String,
     pub tasks: Vec<Arc<Task>>,
+    /// The suites that it names.
+    pub suites: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -114,6 +118,8 @@ pub struct Experiment {
     pub authors: Vec<String>,
     pub entrants: Vec<Entrant>,
     pub tasks: Vec<Arc<Task>>,
+    /// The suites that it names.
+    pub suites: Vec<String>,
     pub limits: Limits,
     pub repeats: u32,
     pub start_after: Option<Timestamp>,

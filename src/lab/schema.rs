@@ -36,6 +36,38 @@ pub struct LabFile {
     pub limits: LimitKeys,
     /// Where runs can execute. `default` always exists: wherever the tool runs.
     pub machine: Table<MachineKeys>,
+    /// The most CPU hours that one published experiment may take, if every run reaches its limit.
+    pub max_cpu_hours: Option<At<f64>>,
+    /// How the lab's workflow on GitHub runs experiments.
+    pub ci: CiKeys,
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct CiKeys {
+    /// The most jobs at once. Default: 4.
+    pub jobs: Option<At<NonZeroU32>>,
+    /// How long each job runs planners. Default: 5h.
+    pub job_time: Option<At<Time>>,
+    /// The runners' labels. Default: ubuntu-latest. Self-hosted ones need a private repository.
+    pub runs_on: Option<At<TextOr<Vec<String>>>>,
+    /// The machines whose experiments the workflow runs. Default: ["default"].
+    pub machines: Option<Vec<Text>>,
+}
+
+/// The JSON Schema of each kind of file, by the kind's name. Editors know draft 7 best.
+pub fn json_schemas() -> [(&'static str, schemars::Schema); 6] {
+    fn of<T: JsonSchema>() -> schemars::Schema {
+        schemars::generate::SchemaSettings::draft07().into_generator().into_root_schema_for::<T>()
+    }
+    [
+        ("lab", of::<LabFile>()),
+        ("person", of::<PersonFile>()),
+        ("domain", of::<DomainFile>()),
+        ("suite", of::<SuiteFile>()),
+        ("planner", of::<PlannerFile>()),
+        ("experiment", of::<ExperimentFile>()),
+    ]
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]

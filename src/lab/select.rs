@@ -119,7 +119,8 @@ impl Loader {
                 "[\"<domain>\", \"<domain>/<glob>\"]",
             );
             let tasks = self.select(&doc, &keys.tasks);
-            Arc::new(Suite { name: name.to_owned(), description: keys.description, tasks })
+            let suites = super::uses::suites(&keys.tasks);
+            Arc::new(Suite { name: name.to_owned(), description: keys.description, tasks, suites })
         });
         self.open_suites.pop();
         self.suites.insert(name.to_owned(), suite.clone());

@@ -62,6 +62,9 @@ impl<'a> Agenda<'a> {
         agenda.work.retain(|work| {
             request.shard.is_none_or(|shard| shard.holds(work.task.digest)) && seen.insert(work.run)
         });
+        if let Some(series) = &request.only {
+            agenda.work.retain(|work| series.contains(&work.series.id()));
+        }
 
         if !request.allow_host {
             let (host, rest): (Vec<_>, _) =
@@ -91,6 +94,14 @@ impl<'a> Agenda<'a> {
         let name = &experiment.name;
         let is_cited =
             |source| reader.snapshot(source).manifest_ids(name).map(|ids| !ids.is_empty());
+        if let Some(hold) = request.publish.then(|| reader.hold(experiment)).flatten() {
+            self.notes.push(format!(
+                "{name} is held: {}\n  fix: {}",
+                hold.reason(),
+                hold.way_out()
+            ));
+            return Ok(false);
+        }
         if let Some(start) = experiment.start_after.filter(|start| *start > Timestamp::now()) {
             self.notes.push(format!("{name} is scheduled: nothing runs before {start}."));
             return Ok(false);
@@ -102,6 +113,12 @@ impl<'a> Agenda<'a> {
             // A correction of its rules still makes a new manifest.
             return Ok(request.retry.is_empty()
                 && reader.snapshot(request.source()).table(Layout::of(experiment))?.is_complete());
+        }
+        if let Some(fault) = reader.lab.over_cap(experiment).filter(|_| request.publish)
+            && !pending(reader, request, experiment)?.is_empty()
+        {
+            self.refuse(fault.message);
+            return Ok(false);
         }
         if request.publish
             && experiment.share != Share::Public

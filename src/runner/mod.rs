@@ -2,6 +2,7 @@
 
 mod agenda;
 mod first_runs;
+mod images;
 mod recorder;
 mod try_once;
 
@@ -11,6 +12,7 @@ use std::time::Instant;
 
 pub use agenda::{Agenda, Work};
 use first_runs::FirstRuns;
+pub use images::keep_images;
 use recorder::Recorder;
 pub use try_once::{Tried, TryError, smallest_task, try_once};
 
@@ -34,6 +36,8 @@ pub struct Request {
     pub allow_host: bool,
     /// Runs with these outcomes are executed again.
     pub retry: Vec<Outcome>,
+    /// The only series whose runs are executed.
+    pub only: Option<BTreeSet<Id>>,
 }
 
 impl Request {
@@ -62,6 +66,8 @@ pub struct Summary {
     pub interrupted: bool,
     /// The experiments for which runs were executed.
     pub advanced: BTreeSet<String>,
+    /// By series, why an engine left runs pending.
+    pub failures: BTreeMap<Id, String>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -95,7 +101,7 @@ pub fn run(
         ..Default::default()
     };
 
-    if request.publish {
+    if request.publish && request.shard.is_none_or(|shard| shard.index == 1) {
         summary.failed |= !open_to_public(lab, store, &mut recorder, observer)?;
     }
 
@@ -137,7 +143,11 @@ fn open_to_public(
     for experiment in
         lab.experiments.values().filter(|experiment| experiment.share == Share::Public)
     {
-        let table = Reader::new(lab, store)?.table(experiment, Source::Published)?;
+        let reader = Reader::new(lab, store)?;
+        if reader.hold(experiment).is_some() {
+            continue;
+        }
+        let table = reader.table(experiment, Source::Published)?;
         match recorder.unseal(&table) {
             Err(StoreError::Key(error)) => {
                 observer.note(&format!(
@@ -273,8 +283,11 @@ impl Session<'_, '_> {
                 }
             }
             Event::Failed { jobs, reason } => {
-                let runs = jobs.iter().filter_map(|job| open[*job].take()).count();
-                self.give_up(runs, &reason);
+                let failed: Vec<_> = jobs.iter().filter_map(|job| open[*job].take()).collect();
+                for work in &failed {
+                    self.summary.failures.entry(work.series.id()).or_insert_with(|| reason.clone());
+                }
+                self.give_up(failed.len(), &reason);
             }
             Event::Started(_) | Event::Tick => self.observer.advance(0),
         }

@@ -4,4 +4,4 @@ mod layout;
 mod shard;
 
 pub use layout::{Cell, Check, Column, Layout, Row, Series, run_id};
-pub use shard::Shard;
+pub use shard::{Shard, jobs_for};

@@ -23,6 +23,11 @@ impl Shard {
     }
 }
 
+/// How many jobs deserve to be started: one for each CPU hour that the work could take.
+pub fn jobs_for(cpu_hours: f64, tasks: usize, cap: u32) -> u32 {
+    (cpu_hours.ceil() as u32).min(cap).min(tasks.try_into().unwrap_or(cap)).max(1)
+}
+
 impl FromStr for Shard {
     type Err = NotAShard;
 

@@ -11,7 +11,7 @@ use super::{Result, Site, home};
 use crate::analysis::{Analysis, figure, improves};
 use crate::id::Id;
 use crate::judge::{Results, Run};
-use crate::lab::{Domain, Entrant, Launch, Outcome, Planner, TaskKind};
+use crate::lab::{Domain, Entrant, Kind, Launch, Outcome, Planner, TaskKind};
 use crate::store::Source;
 
 /// How much of a domain file its page shows.
@@ -87,7 +87,7 @@ impl<'a> Catalog<'a> {
             let mut history = self.history.remove(&planner.name).unwrap_or_default();
             let key = |row: &Value| (row["date"].to_string(), row["page"] == "index.html");
             history.sort_by_cached_key(|row| std::cmp::Reverse(key(row)));
-            let context = planner_context(planner, history);
+            let context = planner_context(site, planner, history);
             site.page(&format!("planners/{}/index.html", planner.name), "planner.html", &context)?;
             planners.push(context);
         }
@@ -119,7 +119,7 @@ impl<'a> Catalog<'a> {
             "name": domain.name,
             "description": domain.description,
             "source": domain.source,
-            "approval": None::<Approval>,
+            "approval": Approval::of(site.reader, Kind::Domain, &domain.name),
             "tasks": tasks.collect::<Vec<_>>(),
             "costs": solved().any(|(_, run)| run.judgement.cost.is_some()),
             "maximized": solved().any(|(_, run)| run.judgement.maximize),
@@ -151,7 +151,7 @@ fn pddl(domain: &Domain) -> Result<Vec<Value>> {
     files.collect()
 }
 
-fn planner_context(planner: &Planner, history: Vec<Value>) -> Value {
+fn planner_context(site: &Site, planner: &Planner, history: Vec<Value>) -> Value {
     let config = |entrant: &Entrant| {
         json!({
             "name": entrant.config,
@@ -178,7 +178,7 @@ fn planner_context(planner: &Planner, history: Vec<Value>) -> Value {
         "name": planner.name,
         "description": planner.description,
         "url": planner.url,
-        "approval": None::<Approval>,
+        "approval": Approval::of(site.reader, Kind::Planner, &planner.name),
         "versions": versions.collect::<Vec<_>>(),
         "history": history,
     })

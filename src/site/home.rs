@@ -74,7 +74,9 @@ pub(super) fn write(site: &Site, mut cards: Vec<Card>, source: Option<Source>) -
             );
             continue;
         };
+        let held = site.reader.hold(experiment).map(|hold| hold.explanation());
         let state = match card {
+            _ if held.is_some() => site.reader.progress(experiment, source)?.state,
             Some(Card { complete: true, .. }) => State::Done,
             _ => site.reader.progress(experiment, source)?.state,
         };
@@ -82,7 +84,7 @@ pub(super) fn write(site: &Site, mut cards: Vec<Card>, source: Option<Source>) -
         let starts = starts.map(|time| time.strftime("%F %H:%M UTC").to_string());
         let share = experiment.share;
         experiments.push(
-            json!({ "name": name, "state": state, "share": share, "starts": starts, "shown": card }),
+            json!({ "name": name, "state": state, "share": share, "starts": starts, "held": held, "shown": card }),
         );
     }
     let context = json!({

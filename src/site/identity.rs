@@ -6,6 +6,8 @@ use serde_json::{Value, json};
 use super::{Shown, Site, cited};
 use crate::export::{Credit, citation};
 use crate::judge::{Reader, Results};
+use crate::lab::Kind;
+use crate::store::Origin;
 
 /// The top and bottom of every page but an anonymous one.
 #[derive(Serialize)]
@@ -22,6 +24,15 @@ pub struct Approval {
     pub approved_by: Vec<String>,
     /// The pull request.
     pub url: Option<String>,
+}
+
+impl Approval {
+    pub fn of(reader: &Reader, kind: Kind, name: &str) -> Option<Approval> {
+        let origin = reader.approval.as_ref()?.origin(&kind.entry(name))?.clone();
+        let Origin { proposed_by, approved_by, url, .. } = origin;
+        let url = url.filter(|url| url.starts_with("https://") || url.starts_with("http://"));
+        Some(Approval { proposed_by: proposed_by?, approved_by, url })
+    }
 }
 
 #[derive(Serialize)]
@@ -83,7 +94,9 @@ impl<'a> Identity<'a> {
         Identity {
             bibtex: citation::bibtex(results, &credit),
             credit,
-            approval: None,
+            // What is on record is about the experiment's present file.
+            approval: Approval::of(site.reader, Kind::Experiment, &shown.name)
+                .filter(|_| shown.present.as_ref().is_some_and(|now| std::ptr::eq(now, results))),
             reproduce: reproduce(site, results),
             states: states.collect(),
             superseded: match &shown.present {

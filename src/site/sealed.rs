@@ -35,7 +35,8 @@ impl<'a> Sealed<'a> {
             key => key?,
         };
         let mut sealed = Sealed { key, whole: Vec::new(), earlier: Vec::new() };
-        for experiment in reader.lab.experiments.values() {
+        // What no admin approved may be its `share`, or an old link brought back.
+        for experiment in reader.lab.experiments.values().filter(|e| reader.hold(e).is_none()) {
             let name = &experiment.name;
             if let Some(shown) = clear.iter().find(|shown| shown.name == *name) {
                 let all = Shown::of(reader, name, None, true)?.states.into_iter();

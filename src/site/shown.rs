@@ -24,6 +24,12 @@ pub fn gather(reader: &Reader, preview: bool, source: Option<Source>) -> Result<
     let lab = reader.lab;
     let mut shown = Vec::new();
     for experiment in lab.experiments.values().filter(|e| preview || e.share == Share::Public) {
+        // No admin approved its present form, which may be what makes it public.
+        if !preview && reader.hold(experiment).is_some() {
+            let earlier = Shown::of(reader, &experiment.name, None, preview)?;
+            shown.extend((!earlier.states.is_empty()).then_some(earlier));
+            continue;
+        }
         match reader.results(experiment, source) {
             // Its runs are sealed, and the key is not at hand.
             Err(JudgeError::Store(StoreError::Key(_))) => {}

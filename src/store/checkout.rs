@@ -57,6 +57,26 @@ impl Store {
 }
 
 impl Remote<'_> {
+    /// Fetches the remote's ref `name`, and returns its tip if it has one.
+    pub fn fetch_tip(&self, name: &str) -> Result<Option<Oid>, StoreError> {
+        let here = format!("{}/fetched", layout::OWN_REFS);
+        if let Ok(mut earlier) = self.repo.find_reference(&here) {
+            earlier.delete()?;
+        }
+        self.fetch_refs(&[format!("+{name}:{here}")])?;
+        Ok(self.repo.refname_to_id(&here).ok())
+    }
+
+    /// Fetches the history that a shallow clone lacks.
+    pub fn unshallow(&self) -> Result<(), StoreError> {
+        let (branch, _) = self.default_branch()?;
+        let refspec = format!("+refs/heads/{branch}:refs/remotes/{}/{branch}", self.name);
+        let mut options = git2::FetchOptions::new();
+        options.remote_callbacks(self.callbacks()).proxy_options(proxy()).depth(i32::MAX);
+        let fetched = self.connection()?.fetch(&[refspec], Some(&mut options), None);
+        fetched.map_err(|error| self.failure("fetch the history from", error.message()))
+    }
+
     /// The name and tip of the remote's default branch.
     pub fn default_branch(&self) -> Result<(String, Oid), StoreError> {
         let ask = || {

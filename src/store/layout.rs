@@ -81,6 +81,12 @@ pub fn notices(experiment: &str) -> String {
     format!("notices/{experiment}")
 }
 
+pub const APPROVALS: &str = "approvals";
+
+pub fn approvals(commit: &str) -> String {
+    format!("{APPROVALS}/{}/{commit}", commit.get(..2).unwrap_or_default())
+}
+
 /// The folder of the results branch that `record` belongs in.
 pub fn folder(record: &Record, provenance: &Provenance) -> String {
     match record {
@@ -91,6 +97,7 @@ pub fn folder(record: &Record, provenance: &Provenance) -> String {
         Record::Image(image) => images(image.recipe),
         Record::Manifest(manifest) => manifests(&manifest.layout.experiment),
         Record::Submission(submission) => submissions(&submission.machine),
+        Record::Approval(approval) => approvals(&approval.commit),
         Record::Notice(notice) => notices(&notice.experiment),
     }
 }

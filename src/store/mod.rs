@@ -1,5 +1,6 @@
 //! Keeps records, logs and plans in git. `docs/store.md` describes the format.
 
+mod approval;
 mod archive;
 mod batch;
 mod checkout;
@@ -15,6 +16,7 @@ mod writer;
 use std::io;
 use std::path::{Path, PathBuf};
 
+pub use approval::{Approval, Hold, Origin, Standing};
 pub use archive::{Archive, Logs};
 use git2::Repository;
 pub use journal::Entry;
@@ -119,6 +121,13 @@ impl Store {
     /// Where this clone keeps what is not in git: its lock, journals and cache.
     pub fn dir(&self) -> PathBuf {
         self.repo.commondir().join("planalyze")
+    }
+
+    /// The way from the repository's top to the lab: empty, or with a trailing slash.
+    pub fn prefix(&self) -> String {
+        let top = self.repo.workdir().and_then(|top| top.canonicalize().ok()).unwrap_or_default();
+        let way = self.root.strip_prefix(top).unwrap_or("".as_ref());
+        way.iter().map(|part| format!("{}/", part.to_string_lossy())).collect()
     }
 
     pub fn cache(&self) -> Cache {

@@ -75,6 +75,7 @@ pub enum Record {
     Manifest(Box<Manifest>),
     Submission(Submission),
     Notice(Notice),
+    Approval(Box<super::Approval>),
 }
 
 /// One execution of a run.

@@ -7,7 +7,8 @@ use git2::{Oid, Tree};
 
 use super::batch::Opened;
 use super::{
-    Batch, Manifest, Notice, Provenance, Record, Source, Store, StoreError, Stored, Submission,
+    Approval, Batch, Manifest, Notice, Provenance, Record, Source, Store, StoreError, Stored,
+    Submission,
 };
 use super::{Stub, git, layout};
 use crate::execute::Image;
@@ -228,6 +229,43 @@ impl Snapshot<'_> {
             _ => None,
         });
         Ok(submissions.collect())
+    }
+
+    /// The approvals as they stood at `commit`, if they were worked out for it.
+    pub fn approval_at(&self, commit: Oid) -> Result<Option<Approval>, StoreError> {
+        let folder = layout::approvals(&commit.to_string());
+        let records = self.records(&folder)?;
+        let approvals = records.filter_map(|(record, _)| match record {
+            Record::Approval(approval) => Some(*approval),
+            _ => None,
+        });
+        Ok(approvals.max_by_key(|approval| approval.revision))
+    }
+
+    /// The approvals of the commit that is checked out, or else of its nearest ancestor with any.
+    pub fn approval(&self) -> Result<Option<Approval>, StoreError> {
+        if self.list(layout::APPROVALS)?.is_empty() {
+            return Ok(None);
+        }
+        let head = self.store.repo.head().and_then(|head| head.peel_to_commit()).ok();
+        let mut line = std::iter::successors(head, |commit| commit.parent(0).ok());
+        line.find_map(|commit| self.approval_at(commit.id()).transpose()).transpose()
+    }
+
+    /// The approvals that were recorded last, for whichever commit. It reads them all.
+    pub fn latest_approval(&self) -> Result<Option<Approval>, StoreError> {
+        let mut latest: Option<(jiff::Timestamp, Approval)> = None;
+        for digits in self.list(layout::APPROVALS)?.keys() {
+            for commit in self.list(&format!("{}/{digits}", layout::APPROVALS))?.keys() {
+                if let Some((Record::Approval(approval), provenance)) =
+                    self.records(&layout::approvals(commit))?.last()
+                    && latest.as_ref().is_none_or(|(time, _)| *time < provenance.time)
+                {
+                    latest = Some((provenance.time, *approval));
+                }
+            }
+        }
+        Ok(latest.map(|(_, approval)| approval))
     }
 
     pub fn notices(&self, experiment: &str) -> Result<Vec<Notice>, StoreError> {

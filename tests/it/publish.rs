@@ -16,13 +16,13 @@ fn lab(tasks: usize) -> Lab {
 }
 
 /// `git daemon` on loopback. Unlike a folder, it runs hooks and speaks git's protocol.
-struct Server {
+pub struct Server {
     daemon: Child,
-    url: String,
+    pub url: String,
 }
 
 impl Server {
-    fn of(remote: &Path) -> Server {
+    pub fn of(remote: &Path) -> Server {
         let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
         let mut daemon = command(Path::new(&git(remote, &["--exec-path"])).join("git-daemon"));
         daemon.args(["--listen=127.0.0.1", "--export-all", "--enable=receive-pack", "--reuseaddr"]);

@@ -1,0 +1,80 @@
+//! The two sides of a change, as folders that a lab can be loaded from.
+
+use std::path::PathBuf;
+
+use git2::build::CheckoutBuilder;
+use git2::{DiffOptions, Oid, Tree};
+
+use super::ChangeError;
+use crate::cache::Cache;
+use crate::lab::{Lab, Scope};
+use crate::store::Store;
+
+/// A tree's files in a temporary folder.
+pub struct Checkout {
+    /// The lab in it.
+    pub root: PathBuf,
+    _folder: tempfile::TempDir,
+}
+
+impl Checkout {
+    fn of(store: &Store, tree: &Tree<'_>) -> Result<Checkout, ChangeError> {
+        let folder = tempfile::tempdir()?;
+        let top = folder.path().canonicalize()?;
+        let mut options = CheckoutBuilder::new();
+        options.target_dir(&top).force().recreate_missing(true).update_index(false);
+        store.repository().checkout_tree(tree.as_object(), Some(options.disable_filters(true)))?;
+        Ok(Checkout { root: top.join(store.prefix()).components().collect(), _folder: folder })
+    }
+}
+
+pub struct Diff {
+    /// What can be loaded of the lab without the change.
+    pub before: Lab,
+    /// The files that differ, from the top of the repository.
+    pub paths: Vec<String>,
+    _checkout: Checkout,
+}
+
+impl Diff {
+    fn new(store: &Store, base: &Tree<'_>, diff: git2::Diff<'_>) -> Result<Diff, ChangeError> {
+        let checkout = Checkout::of(store, base)?;
+        let (before, _) = Lab::inspect(&checkout.root, Scope::Everything, &Cache::default())?;
+        let paths = diff.deltas().filter_map(|delta| delta.new_file().path_bytes());
+        let paths = paths.map(|path| String::from_utf8_lossy(path).into_owned()).collect();
+        Ok(Diff { before, paths, _checkout: checkout })
+    }
+
+    /// From where the working tree's history left `base`, to the working tree.
+    pub fn since(store: &Store, base: &str) -> Result<Diff, ChangeError> {
+        let repo = store.repository();
+        let tip = repo.revparse_single(base).and_then(|object| object.peel_to_commit());
+        let tip = tip.map_err(|_| ChangeError::NoRevision(base.to_owned()))?.id();
+        let fork = repo.merge_base(tip, repo.head()?.peel_to_commit()?.id());
+        let fork = fork.map_err(|_| ChangeError::Unrelated(base.to_owned()))?;
+        let tree = repo.find_commit(fork)?.tree()?;
+        let mut options = DiffOptions::new();
+        options.include_untracked(true).recurse_untracked_dirs(true);
+        Diff::new(
+            store,
+            &tree,
+            repo.diff_tree_to_workdir_with_index(Some(&tree), Some(&mut options))?,
+        )
+    }
+
+    /// What merging `head` into the commit that is checked out changes, and the outcome. Where the
+    /// two conflict, it is `head` against the commit that it started from.
+    pub fn merging(store: &Store, head: Oid) -> Result<(Diff, Checkout), ChangeError> {
+        let repo = store.repository();
+        let (ours, theirs) = (repo.head()?.peel_to_commit()?, repo.find_commit(head)?);
+        let fork = repo.merge_base(ours.id(), head);
+        let fork = fork.map_err(|_| ChangeError::Unrelated("HEAD".to_owned()))?;
+        let mut merged = repo.merge_commits(&ours, &theirs, None)?;
+        let (old, new) = match merged.has_conflicts() {
+            true => (repo.find_commit(fork)?.tree()?, theirs.tree()?),
+            false => (ours.tree()?, repo.find_tree(merged.write_tree_to(repo)?)?),
+        };
+        let diff = Diff::new(store, &old, repo.diff_tree_to_tree(Some(&old), Some(&new), None)?)?;
+        Ok((diff, Checkout::of(store, &new)?))
+    }
+}

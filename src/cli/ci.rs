@@ -1,0 +1,129 @@
+use std::path::PathBuf;
+
+use super::progress::Display;
+use super::{Context, Exit, Result};
+use crate::fault::Fault;
+use crate::github::{self, GitHub, actions, owners};
+use crate::lab::{Lab, LabError, Scope, check_pddl};
+use crate::schedule::Shard;
+use crate::store::Store;
+use crate::text::count;
+use crate::workflow::{self, Job};
+use crate::{env, note};
+
+/// The steps of the lab's GitHub workflows
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  planalyze ci plan")]
+pub struct Args {
+    #[command(subcommand)]
+    step: Step,
+}
+
+#[derive(clap::Subcommand)]
+enum Step {
+    /// Tell the pull request that was just checked what merging it means
+    Comment {
+        /// What `check --trials` wrote in its own job
+        #[arg(long, value_name = "FILE")]
+        trials: PathBuf,
+    },
+    /// Record who approved what, check the lab, and say which jobs are needed
+    Plan,
+    /// Build the images that pending runs lack, and keep them in the registry
+    Images,
+    /// Execute one shard within the job's time, and publish it
+    Run {
+        #[arg(long, value_name = "I/N")]
+        shard: Shard,
+    },
+    /// Record the experiments that are complete
+    Complete,
+    /// Record what the site now shows
+    Deployed { url: url::Url },
+    /// Send the notices that are due
+    Notify,
+    /// Start the workflow again if work is left
+    CarryOn,
+    /// Approve held changes as the admin who started this workflow
+    Approve {
+        /// Pull request numbers and commits, as `status` gives them
+        changes: String,
+    },
+}
+
+/// Shows the errors among `faults`, and says whether there are none.
+fn is_sound(faults: &[Fault], store: &Store) -> bool {
+    let errors = || faults.iter().filter(|fault| fault.is_error());
+    errors().for_each(|fault| note!("{fault}\n"));
+    actions::annotate(errors(), &store.prefix());
+    errors().next().is_none()
+}
+
+fn plan(job: &Job) -> Result {
+    let Job { lab, store, .. } = job;
+    let Some(plan) = job.plan(|| is_sound(&check_pddl(lab, &store.cache()), store))? else {
+        return Ok(Exit::Wrong);
+    };
+    if let Some(fault) = owners::drift(lab) {
+        actions::annotate([&fault.warning()], &store.prefix());
+    }
+    match plan.shards.len() {
+        0 => note!("Nothing to run."),
+        jobs => note!("The pending runs get {}.", count(jobs, "job")),
+    }
+    let plan = serde_json::to_value(plan)?;
+    actions::outputs(&plan)?;
+    super::output::emit_json(&plan)?;
+    Ok(Exit::Success)
+}
+
+fn approve(job: &Job, changes: &str) -> Result {
+    // Whoever starts a job again takes the place of whoever first started it.
+    let login = env("GITHUB_TRIGGERING_ACTOR").ok_or("only a workflow can approve a change")?;
+    let handles: Vec<&str> = changes.split([' ', ',', '#']).filter(|it| !it.is_empty()).collect();
+    github::review(&job.lab, &job.store, &job.github)?;
+    github::release(&job.store, &login, &handles)?;
+    note!("{login} approved {}.", count(handles.len(), "change"));
+    let (branch, _) = job.store.remote().ok_or("there is no remote")?.default_branch()?;
+    job.github.dispatch(workflow::RUN_WORKFLOW, &branch)?;
+    Ok(Exit::Success)
+}
+
+pub fn run(context: &Context, args: Args) -> Result {
+    let root = Lab::find(&context.dir)?;
+    let store = Store::open(&root)?;
+    let github = GitHub::of(&store).ok_or("the lab's repository is not on GitHub")?;
+    // A pull request may be the cure for a lab that does not load.
+    if let Step::Comment { trials } = &args.step {
+        let pulls = workflow::comment(&store, &github, trials)?;
+        note!("Commented on {}.", count(pulls.len(), "pull request"));
+        return Ok(Exit::Success);
+    }
+    let lab = match Lab::load(&root, Scope::Everything, &store.cache()) {
+        Err(LabError::Faults(faults)) if !is_sound(&faults, &store) => return Ok(Exit::Wrong),
+        loaded => loaded?,
+    };
+    let job = Job { lab, store, github };
+    let mut failed = false;
+    match args.step {
+        Step::Comment { .. } => {}
+        Step::Plan => return plan(&job),
+        Step::Approve { changes } => return approve(&job, &changes),
+        Step::Notify => return Ok(super::notify::report(&job.notify()?)),
+        Step::Images => {
+            let failures = job.images()?;
+            failures.iter().for_each(|failure| note!("error: {failure}"));
+            failed = !failures.is_empty();
+        }
+        Step::Run { shard } => {
+            let summary = job.run(shard, &mut Display::new())?;
+            note!("Published {}; {} left pending.", count(summary.executed, "run"), summary.left);
+            failed = summary.failed || summary.interrupted;
+        }
+        Step::Complete => job.complete(&mut Display::new())?,
+        Step::Deployed { url } => job.deployed(url.as_str())?,
+        Step::CarryOn if job.carry_on()? => note!("Work is left, so the workflow starts again."),
+        Step::CarryOn => note!("No further job is needed now."),
+    }
+    Ok(if failed { Exit::Failed } else { Exit::Success })
+}

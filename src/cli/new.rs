@@ -1,0 +1,107 @@
+use super::output::emit;
+use super::{Context, Exit, Result};
+use crate::fault::suggest;
+use crate::github::owners;
+use crate::lab::{Kind, Lab, Role, Scope};
+use crate::note;
+use crate::scaffold::{self, Files, ScaffoldError};
+
+/// Start a new entry from a template
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  planalyze new experiment longer --from quickstart")]
+pub struct Args {
+    #[command(subcommand)]
+    entry: Entry,
+}
+
+#[derive(clap::Subcommand)]
+enum Entry {
+    /// Which planners meet which tasks
+    Experiment {
+        /// With --from, by default that name with a number
+        #[arg(required_unless_present = "from")]
+        name: Option<String>,
+        /// Start from this experiment, and reuse its runs
+        #[arg(long, value_name = "EXPERIMENT")]
+        from: Option<String>,
+        /// Who gets its results
+        #[arg(long = "author", value_name = "LOGIN")]
+        authors: Vec<String>,
+    },
+    /// A planner that is built from a Dockerfile
+    Planner { name: String },
+    /// A PDDL domain with one problem
+    Domain { name: String },
+    /// A named list of tasks
+    Suite { name: String },
+    /// Someone who gets notices, or approves
+    Person {
+        /// Their GitHub login
+        login: String,
+        #[arg(long)]
+        name: Option<String>,
+        #[arg(long)]
+        email: Option<String>,
+        /// Let them approve pull requests
+        #[arg(long)]
+        admin: bool,
+    },
+}
+
+fn experiment(
+    lab: &Lab,
+    name: Option<String>,
+    from: Option<String>,
+    authors: &[String],
+) -> Result<Files> {
+    let is_unknown = |login: &&String| !lab.people.contains_key(&login.to_lowercase());
+    if let Some(login) = authors.iter().find(is_unknown).filter(|_| !lab.people.is_empty()) {
+        let fix = suggest(login, lab.people.keys());
+        return Err(format!("there is no person `{login}` in catalog/people\n  fix: {fix}").into());
+    }
+    let Some(from) = from.and(lab.experiments.keys().next()) else {
+        return Ok(scaffold::experiment(lab, &name.unwrap_or_default(), authors)?);
+    };
+    let is_free = |name: &String| !lab.root.join(Kind::Experiment.entry(name) + ".toml").exists();
+    let name = name.or_else(|| (2..).map(|number| format!("{from}-{number}")).find(is_free));
+    Ok(scaffold::refinement(lab, &name.unwrap_or_default(), from, authors)?)
+}
+
+pub fn run(context: &Context, args: Args) -> Result {
+    let (root, cache) = context.locate()?;
+    // Faults elsewhere in the lab are no reason to refuse.
+    let load = |scope| Lab::inspect(&root, scope, &cache).map(|(lab, _)| lab);
+    let is_person = matches!(args.entry, Entry::Person { .. });
+    let files = match args.entry {
+        Entry::Experiment { name, from: Some(from), authors } => {
+            let lab = context.lab(Scope::Experiments(std::slice::from_ref(&from)))?;
+            experiment(&lab, name, Some(from), &authors)?
+        }
+        Entry::Experiment { name, authors, .. } => {
+            experiment(&load(Scope::Catalog)?, name, None, &authors)?
+        }
+        Entry::Planner { name } => scaffold::planner(&name)?,
+        Entry::Domain { name } => scaffold::domain(&name)?,
+        Entry::Suite { name } => scaffold::suite(&load(Scope::Catalog)?, &name)?,
+        Entry::Person { login, name, email, admin } => {
+            let login = login.trim_start_matches('@');
+            if let Some(known) = load(Scope::Settings)?.people.get(&login.to_lowercase()) {
+                let path = format!("{}/{}.toml", Kind::Person.folder(), known.login);
+                return Err(ScaffoldError::Exists(path.into()).into());
+            }
+            let role = if admin { Role::Admin } else { Role::Researcher };
+            scaffold::person(login, name.as_deref(), email.as_deref(), role)?
+        }
+    };
+    scaffold::create(&root, &files)?;
+    emit(&files.iter().map(|(path, _)| format!("{path}\n")).collect::<String>())?;
+    if is_person
+        && let Ok(lab) = context.lab(Scope::Settings)
+        && owners::drift(&lab).is_some()
+    {
+        owners::fix(&lab)?;
+        emit(&format!("{}\n", owners::FILE))?;
+    }
+    note!("Edit it, then: {} check", context.invocation());
+    Ok(Exit::Success)
+}

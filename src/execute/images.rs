@@ -1,0 +1,18 @@
+//! Gets an image ahead of its runs.
+
+use super::docker::Daemon;
+use super::{Error, Image, local};
+use crate::lab::Program;
+
+/// Builds or pulls the image of `program`, and keeps it in `registry`.
+pub fn obtain(
+    program: &Program,
+    recorded: Option<&Image>,
+    registry: Option<&str>,
+) -> Result<Image, Error> {
+    local::block_on(async {
+        let daemon = Daemon::connect().await?;
+        let note = |text| crate::note!("{text}");
+        Ok(daemon.image(program, recorded, registry, &note).await?.record)
+    })
+}

@@ -1,0 +1,59 @@
+//! GitHub: its REST API, its Actions runner, and what it knows of who approved what.
+
+pub mod actions;
+mod client;
+mod comment;
+pub mod doctor;
+mod ledger;
+mod origin;
+pub mod owners;
+mod review;
+
+pub use client::GitHub;
+pub use review::{release, review};
+
+use crate::store::StoreError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum GitHubError {
+    #[error("cannot reach GitHub: {0}")]
+    Unreachable(String),
+    #[error("GitHub answered {request} with {status}: {message}")]
+    Status { request: String, status: u16, message: String },
+    #[error("GitHub's rate limit holds for another {0}s\n  fix: try again later")]
+    RateLimited(u64),
+    #[error("cannot read GitHub's answer to {0}: {1}")]
+    Answer(String, serde_json::Error),
+    #[error("GitHub does not yet say where commit {0:.12} came from\n  fix: try again in a minute")]
+    TooEarly(String),
+    #[error("{0}\n  fix: fetch the whole history; in a workflow, check out with `fetch-depth: 0`")]
+    Shallow(StoreError),
+    #[error("{0} is not an admin, and only an admin can approve a held change")]
+    NotAdmin(String),
+    #[error("no held change is called `{given}`\n  fix: {fix}")]
+    NotHeld { given: String, fix: String },
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+impl From<git2::Error> for GitHubError {
+    fn from(error: git2::Error) -> GitHubError {
+        GitHubError::Store(error.into())
+    }
+}
+
+impl GitHubError {
+    fn status(&self) -> Option<u16> {
+        match self {
+            GitHubError::Status { status, .. } => Some(*status),
+            _ => None,
+        }
+    }
+
+    /// Whether asking again may help. The request may have taken effect all the same.
+    fn is_passing(&self) -> bool {
+        matches!(self, GitHubError::Unreachable(_)) || self.status().is_some_and(|code| code >= 500)
+    }
+}
+
+type Result<T = ()> = std::result::Result<T, GitHubError>;

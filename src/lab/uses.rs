@@ -1,0 +1,78 @@
+//! Which entries an experiment rests on. An entry is named by its path, less any `.toml`.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::files::stem;
+use super::schema::Text;
+use super::{Experiment, InputFile, Kind, LAB_FILE, Lab, Launch};
+
+impl Kind {
+    /// `experiments/quickstart`.
+    pub fn entry(self, name: &str) -> String {
+        let name = if self == Kind::Person { name.to_lowercase() } else { name.to_owned() };
+        format!("{}/{name}", self.folder())
+    }
+
+    /// The kind and name of the entry that holds the lab's file at `path`.
+    pub fn of_path(path: &str) -> Option<(Kind, &str)> {
+        Kind::ALL.into_iter().find_map(|kind| {
+            let name = path.strip_prefix(kind.folder())?.strip_prefix('/')?.split('/').next()?;
+            Some((kind, stem(name, "toml").filter(|_| !kind.is_folder()).unwrap_or(name)))
+        })
+    }
+}
+
+/// The entry that holds the lab's file at `path`. A file outside all entries stands for itself.
+pub fn entry_of(path: &str) -> String {
+    Kind::of_path(path).map_or_else(|| path.to_owned(), |(kind, name)| kind.entry(name))
+}
+
+/// The suites that a `tasks` list names.
+pub(super) fn suites(tasks: &[Text]) -> Vec<String> {
+    tasks.iter().filter_map(|task| Some(task.trim().strip_prefix('@')?.to_owned())).collect()
+}
+
+fn files(launch: &Launch) -> Vec<&InputFile> {
+    match launch {
+        Launch::Dockerfile { dockerfile, context, .. } => {
+            context.iter().chain([dockerfile]).collect()
+        }
+        Launch::Host { files, .. } => files.iter().collect(),
+        _ => Vec::new(),
+    }
+}
+
+impl Lab {
+    /// Every entry whose content bears on `experiment`, also through links and relative paths.
+    pub fn uses(&self, experiment: &Experiment) -> BTreeSet<String> {
+        let mut suites = experiment.suites.iter().collect::<indexmap::IndexSet<_>>();
+        let mut at = 0;
+        while let Some(&name) = suites.get_index(at) {
+            suites.extend(self.suites.get(name).into_iter().flat_map(|suite| &suite.suites));
+            at += 1;
+        }
+        let planners = experiment.entrants.iter().map(|entrant| (Kind::Planner, &entrant.planner));
+        let named = BTreeSet::from_iter(
+            planners
+                .chain(experiment.tasks.iter().map(|task| (Kind::Domain, &task.domain)))
+                .chain(suites.into_iter().map(|name| (Kind::Suite, name)))
+                .chain(experiment.authors.iter().map(|login| (Kind::Person, login)))
+                .chain([(Kind::Experiment, &experiment.name)]),
+        );
+        let keys = named.iter().map(|(kind, name)| match kind.is_folder() {
+            true => format!("{}/{name}/{kind}.toml", kind.folder()),
+            false => format!("{}/{name}.toml", kind.folder()),
+        });
+        let keys = keys.chain([LAB_FILE.to_owned()]).map(|path| self.root.join(path));
+        let inputs = experiment.entrants.iter().flat_map(|entrant| files(&entrant.program.launch));
+        let inputs = inputs.chain(experiment.tasks.iter().flat_map(|task| &task.files));
+        let paths = BTreeSet::from_iter(keys.chain(inputs.map(|file| file.path.clone())));
+
+        let entry =
+            |path: &Path| Some(entry_of(&path.strip_prefix(&self.root).ok()?.to_string_lossy()));
+        let reached = paths.iter().filter_map(|path| entry(&path.canonicalize().ok()?));
+        let named = named.iter().map(|(kind, name)| kind.entry(name));
+        reached.chain(named).chain([LAB_FILE.to_owned()]).collect()
+    }
+}

@@ -1,0 +1,26 @@
+//! Gives planners their images before several jobs need them at once.
+
+use std::collections::BTreeMap;
+
+use super::recorder::Recorder;
+use crate::execute::images::obtain;
+use crate::id::Id;
+use crate::lab::Program;
+use crate::store::{Source, Store, StoreError};
+
+/// Publishes an image for each of `programs`. Returns, by recipe, why some have none.
+pub fn keep_images(
+    store: &Store,
+    programs: &[&Program],
+    registry: Option<&str>,
+) -> Result<BTreeMap<Id, String>, StoreError> {
+    let mut recorder = Recorder::open(store, Source::Published)?;
+    let mut failures = BTreeMap::new();
+    for program in programs {
+        match obtain(program, recorder.image(program.recipe)?.as_ref(), registry) {
+            Ok(image) => _ = recorder.add_image(image)?,
+            Err(error) => _ = failures.insert(program.recipe, error.to_string()),
+        }
+    }
+    Ok(failures)
+}

@@ -1,0 +1,5 @@
+(define (problem p01)
+  (:domain example)
+  (:objects home bridge work - place)
+  (:init (at home) (road home bridge) (road bridge work))
+  (:goal (at work)))

@@ -1,0 +1,274 @@
+//! The steps of the workflow that runs the lab.
+
+use std::collections::BTreeMap;
+use std::time::Instant;
+
+use serde::Serialize;
+
+use super::backlog::Backlog;
+use super::memo::Memo;
+use super::{RUN_WORKFLOW, Result, WorkflowError};
+use crate::env;
+use crate::github::{self, GitHub, actions};
+use crate::id::{Id, IdBuilder};
+use crate::judge::{Reader, State};
+use crate::lab::{Experiment, Kind, Lab, Launch, Share};
+use crate::notify::{self, Circumstances, Tally};
+use crate::runner::{self, Observer, Request, Summary};
+use crate::schedule::Shard;
+use crate::store::{Source, Store, StoreError};
+
+/// How often jobs are started for work of which nothing gets done.
+const ATTEMPTS: usize = 3;
+/// A job's minutes for checking out, installing and its last push.
+const OVERHEAD: u64 = 25;
+const GHCR: &str = "ghcr.io/";
+
+/// A checkout of the default branch in one of the workflow's jobs.
+pub struct Job {
+    pub lab: Lab,
+    pub store: Store,
+    pub github: GitHub,
+}
+
+/// Which later jobs are needed. Each field is an output of the step.
+#[derive(Debug, Serialize)]
+pub struct Plan {
+    pub shards: Vec<String>,
+    pub runs_on: Vec<String>,
+    pub minutes: u64,
+    pub images: bool,
+    /// Whether jobs must log in to GitHub's registry.
+    pub ghcr: bool,
+    pub site: bool,
+    pub notify: bool,
+}
+
+/// Changes whenever the experiment's page should.
+fn state_of(reader: &Reader<'_>, experiment: &Experiment) -> Result<Id> {
+    let progress = reader.progress(experiment, Some(Source::Published))?;
+    let entry = Kind::Experiment.entry(&experiment.name);
+    let standing = reader.approval.as_ref().and_then(|approval| approval.entries.get(&entry));
+    let id = IdBuilder::new("page").text(&entry).texts(standing.map(|each| &each.content));
+    let id = id.text(&progress.state.to_string()).number(progress.done as u64).texts(progress.held);
+    let manifests = reader.snapshot(Source::Published).manifest_ids(&experiment.name)?;
+    Ok(manifests.into_iter().fold(id, IdBuilder::id).finish())
+}
+
+impl Job {
+    fn reader(&self) -> Result<Reader<'_>> {
+        Ok(Reader::new(&self.lab, &self.store)?)
+    }
+
+    fn commit(&self) -> String {
+        self.store.lab_commit().unwrap_or_default()
+    }
+
+    fn state(&self, reader: &Reader<'_>) -> Result<Id> {
+        let mut id = IdBuilder::new("site").text(&self.commit());
+        for experiment in self.lab.experiments.values() {
+            id = id.id(state_of(reader, experiment)?);
+        }
+        Ok(id.finish())
+    }
+
+    fn failure_id(&self, series: Id) -> Id {
+        IdBuilder::new("failure").text(&self.commit()).id(series).finish()
+    }
+
+    fn note_failures(&self, failures: impl IntoIterator<Item = (Id, String)>) -> Result {
+        let memos = failures.into_iter().map(|(series, why)| (self.failure_id(series), why));
+        Memo::Failure.write(&self.store, memos)
+    }
+
+    /// A runner's images are gone with it, so there is always a registry.
+    fn registry(&self) -> String {
+        let own = || format!("{GHCR}{}/planners", self.github.repository.to_lowercase());
+        self.lab.registry.clone().unwrap_or_else(own)
+    }
+
+    fn refuse_self_hosted(&self, is_self_hosted: bool) -> Result {
+        match is_self_hosted && !self.github.is_private() {
+            true => Err(WorkflowError::SelfHosted),
+            false => Ok(()),
+        }
+    }
+
+    /// What every job that runs planners starts with.
+    fn admit(&self) -> Result {
+        self.refuse_self_hosted(env("RUNNER_ENVIRONMENT").is_some_and(|it| it == "self-hosted"))?;
+        Ok(github::review(&self.lab, &self.store, &self.github)?)
+    }
+
+    /// `is_sound` checks the lab, and is asked only if there is anything to do.
+    pub fn plan(&self, is_sound: impl FnOnce() -> bool) -> Result<Option<Plan>> {
+        github::review(&self.lab, &self.store, &self.github)?;
+        let (reader, ci) = (self.reader()?, &self.lab.ci);
+        let (backlog, state) = (Backlog::of(&reader)?, self.state(&reader)?);
+        let id = backlog.id(&self.commit());
+        let is_asked = env("GITHUB_EVENT_NAME").is_some_and(|name| name == "workflow_dispatch");
+        let is_stuck = Memo::Attempt.read(&reader, id)?.len() >= ATTEMPTS && !is_asked;
+        let runs = backlog.has_cluster_work || (!backlog.runs.is_empty() && !is_stuck);
+        let site = runs || is_asked || Memo::Deployed.read(&reader, state)?.is_empty();
+        if site && !is_sound() {
+            return Ok(None);
+        }
+        for (name, why) in &backlog.obstacles {
+            actions::warn(&format!("{name} cannot finish: {why}"));
+        }
+        if is_stuck {
+            actions::warn("pending runs keep failing; they wait for a merge or a start by hand");
+        }
+
+        let mut plan = Plan {
+            shards: Vec::new(),
+            runs_on: ci.runs_on.clone(),
+            minutes: ci.job_time.as_secs().div_ceil(60) + OVERHEAD,
+            images: false,
+            ghcr: false,
+            site,
+            notify: site || Memo::Notified.read(&reader, state)?.is_empty(),
+        };
+        if runs {
+            self.refuse_self_hosted(ci.is_self_hosted())?;
+            plan.shards = backlog.shards(ci.jobs);
+            for program in backlog.contained() {
+                let image = reader.snapshot(Source::Published).image(program.recipe)?;
+                let kept = image.and_then(|image| image.reference);
+                plan.images |= kept.is_none();
+                let named = match &program.launch {
+                    Launch::Image { reference } => reference.clone(),
+                    _ => self.registry(),
+                };
+                plan.ghcr |= kept.unwrap_or(named).starts_with(GHCR);
+            }
+            Memo::Attempt
+                .write(&self.store, (!backlog.runs.is_empty()).then_some((id, String::new())))?;
+        }
+        Ok(Some(plan))
+    }
+
+    /// Builds each image that the pending runs lack. Returns why some could not be had.
+    pub fn images(&self) -> Result<Vec<String>> {
+        self.admit()?;
+        let reader = self.reader()?;
+        let (backlog, mut lacking) = (Backlog::of(&reader)?, Vec::new());
+        for program in backlog.contained() {
+            let image = reader.snapshot(Source::Published).image(program.recipe)?;
+            lacking.extend(image.and_then(|image| image.reference).is_none().then_some(program));
+        }
+        let failures = runner::keep_images(&self.store, &lacking, Some(&self.registry()))?;
+        self.note_failures(backlog.parts.iter().filter_map(|part| {
+            Some((part.series, failures.get(&part.entrant.program.recipe)?.clone()))
+        }))?;
+        Ok(failures.into_values().collect())
+    }
+
+    /// Executes one shard within the job's time. It builds no image: those without one wait.
+    pub fn run(&self, shard: Shard, observer: &mut dyn Observer) -> Result<Summary> {
+        let deadline = Some(Instant::now() + self.lab.ci.job_time);
+        self.admit()?;
+        let reader = self.reader()?;
+        let (backlog, mut series) = (Backlog::of(&reader)?, std::collections::BTreeSet::new());
+        let contained = backlog.contained();
+        for part in &backlog.parts {
+            let recipe = part.entrant.program.recipe;
+            if contained.iter().all(|program| program.recipe != recipe)
+                || reader.snapshot(Source::Published).image(recipe)?.is_some()
+            {
+                series.insert(part.series);
+            }
+        }
+        let (shard, only) = (Some(shard), Some(series));
+        let request = Request { publish: true, deadline, shard, only, ..Default::default() };
+        let summary = runner::run(&self.lab, &self.store, &request, observer)?;
+        let no_key = self.store.lab_key().err().map(|error| error.to_string());
+        let sealed = backlog.parts.iter().filter(|part| part.experiment.share != Share::Public);
+        let refused = sealed.filter_map(|part| Some((part.series, no_key.clone()?)));
+        self.note_failures(refused.chain(summary.failures.clone()))?;
+        Ok(summary)
+    }
+
+    /// Records what is complete, also where no run was needed for that.
+    pub fn complete(&self, observer: &mut dyn Observer) -> Result {
+        github::review(&self.lab, &self.store, &self.github)?;
+        let only = Some(Default::default());
+        let request = Request { publish: true, only, ..Default::default() };
+        runner::run(&self.lab, &self.store, &request, observer)?;
+        Ok(())
+    }
+
+    /// Records what the site at `url` now shows. It fetches nothing first, as the site did not.
+    pub fn deployed(&self, url: &str) -> Result {
+        let reader = self.reader()?;
+        let mut states = vec![self.state(&reader)?];
+        for experiment in self.lab.experiments.values() {
+            if reader.progress(experiment, Some(Source::Published))?.state == State::Done {
+                states.push(state_of(&reader, experiment)?);
+            }
+        }
+        let url = format!("{}/", url.trim_end_matches('/'));
+        let mut memos = Vec::new();
+        for state in states {
+            let is_new = Memo::Deployed.read(&reader, state)?.last() != Some(&url);
+            memos.extend(is_new.then(|| (state, url.clone())));
+        }
+        Memo::Deployed.write(&self.store, memos)
+    }
+
+    fn circumstances(&self, reader: &Reader<'_>) -> Result<(Circumstances, Option<String>)> {
+        let backlog = Backlog::of(reader)?;
+        let attempts = Memo::Attempt.read(reader, backlog.id(&self.commit()))?.len();
+        let mut obstacles = BTreeMap::new();
+        for part in &backlog.parts {
+            let name = part.experiment.name.clone();
+            // While runs get done the workflow carries on, and may yet get past a failure.
+            let failure = Memo::Failure.read(reader, self.failure_id(part.series))?.pop();
+            if let Some(why) = failure.filter(|_| attempts > 0) {
+                obstacles.insert(name, why);
+            } else if attempts >= ATTEMPTS {
+                let why = format!("{ATTEMPTS} workflow runs stored none of them; see their logs");
+                obstacles.entry(name).or_insert(why);
+            }
+        }
+        obstacles.extend(backlog.obstacles);
+        let (mut circumstances, mut url) =
+            (Circumstances { obstacles, ..Default::default() }, None);
+        for experiment in self.lab.experiments.values() {
+            match Memo::Deployed.read(reader, state_of(reader, experiment)?)?.pop() {
+                Some(address) => url = Some(address),
+                None => _ = circumstances.undeployed.insert(experiment.name.clone()),
+            }
+        }
+        Ok((circumstances, url))
+    }
+
+    /// Sends the notices that are due. A finished experiment's waits until the site shows it.
+    pub fn notify(mut self) -> Result<Tally> {
+        github::review(&self.lab, &self.store, &self.github)?;
+        let (circumstances, url) = self.circumstances(&self.reader()?)?;
+        self.lab.site_url = self.lab.site_url.take().or(url);
+        let reader = self.reader()?;
+        let tally = notify::send(&reader, Some(&self.github), &circumstances)?;
+        let state = self.state(&reader)?;
+        let is_deployed = !Memo::Deployed.read(&reader, state)?.is_empty();
+        if tally.failed == 0 && is_deployed && Memo::Notified.read(&reader, state)?.is_empty() {
+            Memo::Notified.write(&self.store, [(state, String::new())])?;
+        }
+        Ok(tally)
+    }
+
+    /// Starts the workflow again if work is left and some got done. Says whether it did.
+    pub fn carry_on(&self) -> Result<bool> {
+        self.store.fetch()?;
+        let reader = self.reader()?;
+        let backlog = Backlog::of(&reader)?;
+        let is_untried = Memo::Attempt.read(&reader, backlog.id(&self.commit()))?.is_empty();
+        if backlog.runs.is_empty() || !is_untried {
+            return Ok(false);
+        }
+        let (branch, _) = self.store.remote().ok_or(StoreError::NoRemote)?.default_branch()?;
+        self.github.dispatch(RUN_WORKFLOW, &branch)?;
+        Ok(true)
+    }
+}

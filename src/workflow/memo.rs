@@ -1,0 +1,41 @@
+//! What one job must tell later ones. Each memo is a notice, under a name that no experiment has.
+
+use super::Result;
+use crate::id::Id;
+use crate::judge::Reader;
+use crate::store::{Notice, Record, Source, Store};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Memo {
+    /// Jobs were started for this backlog.
+    Attempt,
+    /// Why a series could not run at a commit.
+    Failure,
+    /// The site at this address showed this state of the lab, or of an experiment.
+    Deployed,
+    /// Every notice about this state of the lab was sent.
+    Notified,
+}
+
+impl Memo {
+    fn folder(self, about: Id) -> String {
+        format!(".workflow/{self:?}/{:.2}", about.to_string()).to_lowercase()
+    }
+
+    /// The text of each such memo, oldest first.
+    pub fn read(self, reader: &Reader<'_>, about: Id) -> Result<Vec<String>> {
+        let notices = reader.snapshot(Source::Published).notices(&self.folder(about))?;
+        let fitting = notices.into_iter().filter(|notice| notice.key == about.to_string());
+        Ok(fitting.map(|mut notice| notice.details.remove("text").unwrap_or_default()).collect())
+    }
+
+    pub fn write(self, store: &Store, memos: impl IntoIterator<Item = (Id, String)>) -> Result {
+        let mut writer = store.writer(Source::Published)?;
+        for (about, text) in memos {
+            let details = [("text".to_owned(), text)].into();
+            let notice = Notice { experiment: self.folder(about), key: about.to_string(), details };
+            writer.add_record(Record::Notice(notice))?;
+        }
+        Ok(writer.save()?)
+    }
+}
