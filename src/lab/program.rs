@@ -49,6 +49,7 @@ pub enum Launch {
 pub enum Builtin {
     Search,
     Fond,
+    Stability,
 }
 
 impl Builtin {
@@ -56,6 +57,7 @@ impl Builtin {
         match self {
             Builtin::Search => "search",
             Builtin::Fond => "fond",
+            Builtin::Stability => "stability",
         }
     }
 
@@ -63,12 +65,16 @@ impl Builtin {
         match self {
             Builtin::Search => planalyze_search::REVISION,
             Builtin::Fond => planalyze_fond::REVISION,
+            Builtin::Stability => planalyze_stability::REVISION,
         }
     }
 
     /// The command of an entry that gives none.
     pub(super) fn command(self) -> &'static [&'static str] {
-        &["{domain}", "{problem}", "--plan", "{plan}", "{args}"]
+        match self {
+            Builtin::Stability => &["{problem}", "{args}"],
+            _ => &["{domain}", "{problem}", "--plan", "{plan}", "{args}"],
+        }
     }
 }
 

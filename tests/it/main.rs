@@ -20,6 +20,7 @@ mod sealed;
 mod sealed_site;
 mod site;
 mod solve;
+mod stability;
 mod stand_in;
 mod story;
 mod support;

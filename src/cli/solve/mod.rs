@@ -4,6 +4,7 @@
 mod files;
 mod fond;
 mod search;
+mod stability;
 
 use std::fmt::Display;
 use std::time::Duration;
@@ -26,12 +27,14 @@ pub struct Args {
 enum Solver {
     Search(search::Args),
     Fond(fond::Args),
+    Stability(stability::Args),
 }
 
 pub fn run(context: &Context, args: Args) -> Result {
     match args.solver {
         Solver::Search(args) => search::run(context, args),
         Solver::Fond(args) => fond::run(context, args),
+        Solver::Stability(args) => stability::run(args),
     }
 }
 

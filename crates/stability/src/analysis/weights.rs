@@ -6,11 +6,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use microlp::{ComparisonOp, OptimizationDirection, Problem};
 
 use super::Shape;
+use crate::graph::Graph;
 use crate::paths;
 use crate::system::Action;
 
 /// How often the linear program is solved again with the cycles that its last solution broke.
 const ROUNDS: usize = 200;
+/// A program with more messages than this, and more cycles, would take minutes.
+const MAX_PROGRAM: usize = 10_000;
 /// Up to here, a floating-point number still tells one whole weight from the next.
 const MAX_WEIGHT: f64 = 1e15;
 
@@ -55,8 +58,10 @@ pub fn search(shapes: &[Shape], messages: usize) -> Option<i128> {
     None
 }
 
-/// For each message of the cycle, its sends less its receptions.
-fn balance(cycle: &[Action]) -> Vec<(u32, i32)> {
+/// For each message of a cycle, its sends less its receptions.
+type Balance = Vec<(u32, i32)>;
+
+fn balance(cycle: &[Action]) -> Balance {
     let mut counts = BTreeMap::new();
     for action in cycle {
         match *action {
@@ -68,16 +73,42 @@ fn balance(cycle: &[Action]) -> Vec<(u32, i32)> {
     counts.into_iter().collect()
 }
 
-fn solve(constraints: &BTreeSet<Vec<(u32, i32)>>, messages: usize) -> Option<Vec<f64>> {
-    let mut problem = Problem::new(OptimizationDirection::Minimize);
-    let weights: Vec<_> =
-        (0..messages).map(|_| problem.add_var(1.0, (1.0, f64::INFINITY))).collect();
-    for terms in constraints {
-        let sum = terms.iter().map(|&(m, count)| (weights[m as usize], f64::from(count)));
-        problem.add_constraint(sum, ComparisonOp::Le, 0.0);
+/// The least weights under which no balance is positive. The simplex method takes quadratic time,
+/// so messages that no chain of cycles connects go to separate programs.
+fn solve(balances: &BTreeSet<Balance>, messages: usize) -> Option<Vec<f64>> {
+    let mut by_first = vec![Vec::new(); messages];
+    let mut neighbours = vec![Vec::new(); messages];
+    for terms in balances {
+        by_first[terms[0].0 as usize].push(terms);
+        for (term, next) in terms.iter().zip(terms.iter().cycle().skip(1)) {
+            neighbours[term.0 as usize].push(next.0);
+        }
     }
-    let solution = problem.solve().ok()?.into_solution().ok()?;
-    Some(weights.into_iter().map(|weight| solution.var_value(weight)).collect())
+    let mut links = Graph::new();
+    for targets in neighbours {
+        targets.into_iter().for_each(|target| links.push((), target));
+        links.close();
+    }
+    let mut weights = vec![1.0; messages];
+    for members in links.components(|()| true).iter() {
+        let mut own = members.iter().flat_map(|&message| &by_first[message as usize]).peekable();
+        if own.peek().is_none() {
+            continue;
+        }
+        if members.len().min(own.clone().count()) > MAX_PROGRAM {
+            return None;
+        }
+        let mut problem = Problem::new(OptimizationDirection::Minimize);
+        let variables: BTreeMap<_, _> =
+            members.iter().map(|&m| (m, problem.add_var(1.0, (1.0, f64::INFINITY)))).collect();
+        for terms in own {
+            let sum = terms.iter().map(|(message, count)| (variables[message], f64::from(*count)));
+            problem.add_constraint(sum, ComparisonOp::Le, 0.0);
+        }
+        let solution = problem.solve().ok()?.into_solution().ok()?;
+        variables.into_iter().for_each(|(m, own)| weights[m as usize] = solution.var_value(own));
+    }
+    Some(weights)
 }
 
 /// Positive whole numbers in the proportions of `values`, which are fractions but for rounding.
