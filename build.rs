@@ -5,6 +5,10 @@ fn main() {
     // Embedded files are tracked one by one, which would miss a new one.
     println!("cargo::rerun-if-changed=site-template");
     println!("cargo::rerun-if-changed=catalog");
+    // Relocating the whole program would take longer than validating most plans does.
+    if std::env::var("TARGET").is_ok_and(|target| target.ends_with("-linux-gnu")) {
+        println!("cargo::rustc-link-arg-bins=-no-pie");
+    }
     let scripts = plotly::Plot::offline_js_sources();
     let first = scripts.split_once('>').and_then(|(_, rest)| rest.split_once("</script>"));
     let (source, _) = first.expect("plotly.js is the first script element");

@@ -41,7 +41,8 @@ pub struct Place {
 impl Place {
     fn new(source: &[u8], span: Range<usize>) -> Place {
         let start = span.start.min(source.len());
-        let line_start = memchr::memrchr(b'\n', &source[..start]).map_or(0, |at| at + 1);
+        let newline = if source.contains(&b'\n') { b'\n' } else { b'\r' };
+        let line_start = memchr::memrchr(newline, &source[..start]).map_or(0, |at| at + 1);
         let line_end =
             memchr::memchr2(b'\n', b'\r', &source[start..]).map_or(source.len(), |at| start + at);
         let end = span.end.clamp(start, line_end.min(start + 2 * CONTEXT));
@@ -49,7 +50,7 @@ impl Place {
             String::from_utf8_lossy(&source[range]).replace('\u{feff}', "").replace('\t', " ")
         };
         Place {
-            line: memchr::memchr_iter(b'\n', &source[..start]).count() + 1,
+            line: memchr::memchr_iter(newline, &source[..start]).count() + 1,
             column: text(line_start..start).chars().count() + 1,
             before: text(line_start.max(start.saturating_sub(CONTEXT))..start),
             marked: text(start..end),

@@ -43,6 +43,9 @@ impl Context {
     pub fn open(&self, scope: Scope<'_>) -> Result<(Lab, Store)> {
         let root = Lab::find(&self.dir)?;
         let store = Store::open(&root)?;
+        if let Err(error) = store.fetch_if_left_out() {
+            crate::note!("warning: published results are left out: {error}");
+        }
         Ok((Lab::load(&root, scope, &store.cache())?, store))
     }
 

@@ -2,6 +2,7 @@
 
 mod check;
 mod ci;
+mod completions;
 mod context;
 mod doctor;
 mod import;
@@ -65,6 +66,7 @@ enum Command {
     Solve(solve::Args),
     Notify(notify::Args),
     Ci(ci::Args),
+    Completions(completions::Args),
 }
 
 /// How a command ended.
@@ -91,6 +93,7 @@ pub fn main() -> ExitCode {
         Command::Init(args) => init::run(context, args),
         Command::New(args) => new::run(context, args),
         Command::Notify(args) => notify::run(context, args),
+        Command::Completions(args) => completions::run(args),
         Command::Ci(args) => ci::run(context, args),
         Command::Check(args) => check::run(context, args),
         Command::Doctor(args) => doctor::run(context, args),

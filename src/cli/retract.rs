@@ -1,7 +1,7 @@
 use super::output::emit;
 use super::{Context, Exit, Result};
 use crate::lab::{Moment, Scope};
-use crate::store::{Record, Retraction, Source, Stored};
+use crate::store::{Record, Retraction, Source, Stored, Stub};
 use crate::text::count;
 
 /// Take faulty runs out of reports, so that they are pending again
@@ -48,18 +48,32 @@ struct Filter {
 }
 
 impl Filter {
-    fn fits(&self, Stored { attempt, provenance, .. }: &Stored) -> bool {
+    /// None if there is no telling, because the attempt is sealed.
+    fn fits(&self, stub: &Stub, stored: Option<&Stored>) -> Option<bool> {
+        let Filter { runs, machine, hostname, cpu, since, until } = self;
+        if !runs.is_empty() && !runs.iter().any(|run| stub.run.to_string().starts_with(run)) {
+            return Some(false);
+        }
+        if machine.is_none()
+            && hostname.is_none()
+            && cpu.is_none()
+            && since.is_none()
+            && until.is_none()
+        {
+            return Some(true);
+        }
+        let Stored { attempt, provenance, .. } = stored?;
         let hardware = provenance.setting.as_ref().map(|setting| &setting.hardware);
         let is = |wanted: &Option<String>, found: Option<&String>| {
             wanted.is_none() || wanted.as_ref() == found
         };
-        (self.runs.is_empty()
-            || self.runs.iter().any(|run| attempt.run.to_string().starts_with(run)))
-            && is(&self.machine, provenance.series.as_ref().map(|series| &series.machine))
-            && is(&self.hostname, hardware.map(|hardware| &hardware.hostname))
-            && is(&self.cpu, hardware.map(|hardware| &hardware.cpu_model))
-            && self.since.is_none_or(|since| attempt.measurement.started >= since.0)
-            && self.until.is_none_or(|until| attempt.measurement.started < until.0)
+        Some(
+            is(machine, provenance.series.as_ref().map(|series| &series.machine))
+                && is(hostname, hardware.map(|hardware| &hardware.hostname))
+                && is(cpu, hardware.map(|hardware| &hardware.cpu_model))
+                && since.is_none_or(|since| attempt.measurement.started >= since.0)
+                && until.is_none_or(|until| attempt.measurement.started < until.0),
+        )
     }
 }
 
@@ -70,30 +84,33 @@ pub fn run(context: &Context, args: Args) -> Result {
         store.check_approved()?;
         store.fetch()?;
     }
-    let mut writer = store.writer(source)?;
     let snapshot = store.snapshot(source)?;
-    let mut retracted = 0;
+    let mut retractions = Vec::new();
     for series in snapshot.all_series()? {
         let history = snapshot.history(series)?;
         let mut attempts = Vec::new();
         for (stub, stored) in
             history.attempts.iter().filter(|(stub, _)| !history.retracted.contains(&stub.id))
         {
-            // Without the key there is no telling whether a sealed attempt is among the faulty.
-            if args.filter.fits(stored.as_ref().ok_or_else(|| store.locked())?) {
-                attempts.push(stub.id);
+            match args.filter.fits(stub, stored.as_ref()) {
+                Some(true) => attempts.push(stub.id),
+                Some(false) => {}
+                // It needs the lab's key, unless an earlier key sealed it and it is in no report.
+                None => _ = store.lab_key()?,
             }
         }
-        retracted += attempts.len();
-        if !attempts.is_empty() && !args.dry_run {
-            writer.add_record(Record::Retraction(Retraction {
-                series,
-                attempts,
-                reason: args.reason.clone(),
-            }))?;
-        }
+        retractions.extend((!attempts.is_empty()).then(|| Retraction {
+            series,
+            attempts,
+            reason: args.reason.clone(),
+        }));
     }
-    writer.save()?;
+    let retracted = retractions.iter().map(|retraction| retraction.attempts.len()).sum();
+    if !args.dry_run {
+        let mut writer = store.writer(source)?;
+        retractions.into_iter().try_for_each(|each| writer.add_record(Record::Retraction(each)))?;
+        writer.save()?;
+    }
     let verb = if args.dry_run { "Would retract" } else { "Retracted" };
     emit(&format!(
         "{verb} {}.\n",

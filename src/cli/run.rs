@@ -75,9 +75,12 @@ fn show_comparisons(reader: &Reader<'_>, summary: &Summary, request: &Request) -
         // What a publishing job prints, anyone who can see the repository may read.
         let is_secret = request.publish && experiment.share != Share::Public;
         if !is_secret && (request.named || summary.advanced.contains(&experiment.name)) {
-            let results = reader.results(experiment, Some(request.source()))?;
-            if !results.runs.is_empty() {
-                emit(&format!("{}\n", export::comparison(&results)))?;
+            let table = reader.table(experiment, request.source())?;
+            if table.done() > 0 && !table.slots.iter().any(|slot| slot.is_sealed()) {
+                emit(&format!(
+                    "{}\n",
+                    export::comparison(&reader.results(experiment, Some(request.source()))?)
+                ))?;
             }
         }
     }

@@ -6,10 +6,7 @@ use std::sync::Arc;
 use super::Job;
 use crate::id::Id;
 use crate::lab::command::fill;
-use crate::lab::{DOMAIN_FILE, Entrant, Launch, Limits, PROBLEM_FILE, Task, TaskKind};
-
-/// `{plan}`.
-const PLAN_FILE: &str = "sas_plan";
+use crate::lab::{DOMAIN_FILE, Entrant, Launch, Limits, PLAN_FILE, PROBLEM_FILE, Task, TaskKind};
 
 /// `command` as one run executes it. `problem` is a file task's name in the run's folder, and `dir`
 /// a host planner's folder.

@@ -75,8 +75,10 @@ fn answer(attempt: &Attempt, given: Option<&Value>, expected: Option<&str>) -> D
         Value::Number(number) => number.to_string(),
         Value::Text(text) => text.to_string(),
     });
+    // Numbers may be spelt differently, but past 15 digits different ones can be the same f64.
+    let number = |text: &str| text.parse::<f64>().ok().filter(|_| text.len() <= 15);
     let same = |a: &str, b: &str| {
-        a.eq_ignore_ascii_case(b) || a.parse::<f64>().is_ok_and(|a| b.parse() == Ok(a))
+        a.eq_ignore_ascii_case(b) || number(a).is_some_and(|a| number(b) == Some(a))
     };
     let mut delivery = Delivery::default();
     match (given, expected) {
@@ -84,7 +86,8 @@ fn answer(attempt: &Attempt, given: Option<&Value>, expected: Option<&str>) -> D
             delivery.solved_at = Some(attempt.measurement.cpu_time)
         }
         (Some(given), Some(expected)) => {
-            delivery.invalid = Some(format!("it answered `{given}`, but `{expected}` is expected"))
+            delivery.invalid =
+                Some(format!("it answered `{given:.200}`, but `{expected:.200}` is expected"))
         }
         (Some(_), None) => delivery.unverified = Some("the task has no expected answer".into()),
         (None, _) if attempt.plans.iter().any(|file| file.state != PlanState::Late) => {

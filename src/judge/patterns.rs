@@ -8,7 +8,9 @@ use crate::execute::{Captured, Exit, Measurement};
 use crate::lab::{MetricKind, MetricRule, Pick, Rules, compile_pattern};
 use crate::store::Logs;
 
-/// The most characters of a planner's text that become a value or a reason.
+/// The most bytes of a text metric's value. A longer one is absent, since a part of it would be wrong.
+const MAX_VALUE: usize = 1 << 16;
+/// The most characters of a planner's text that become a reason.
 const MAX_TEXT: usize = 200;
 
 /// A planner's rules, compiled.
@@ -75,8 +77,8 @@ fn number(bytes: &[u8]) -> Option<f64> {
     text.parse().ok().filter(|number: &f64| number.is_finite())
 }
 
-/// The first or last match. Where the wanted one may lie in a gap, there is none: a match on the
-/// far side of a gap counts only if it is the only one, as for a figure that is printed once.
+/// The first or last match. If a text has matches only on the far side of its gap, the wanted one
+/// may have been in the gap, and there is none.
 fn end_match<'t>(regex: &Regex, texts: &[Lines<'t>], last: bool) -> Option<&'t [u8]> {
     let in_part = |part: &'t [u8]| {
         let found = if last { regex.find_iter(part).last() } else { regex.find(part) };
@@ -85,9 +87,7 @@ fn end_match<'t>(regex: &Regex, texts: &[Lines<'t>], last: bool) -> Option<&'t [
     let in_text = |lines: &Lines<'t>| {
         let Some(tail) = lines.tail else { return in_part(lines.head) };
         let (near, far) = if last { (tail, lines.head) } else { (lines.head, tail) };
-        in_part(near).or_else(|| {
-            in_part(far).map(|value| value.filter(|_| regex.find_iter(far).nth(1).is_none()))
-        })
+        in_part(near).or_else(|| regex.is_match(far).then_some(None))
     };
     if last { texts.iter().rev().find_map(in_text)? } else { texts.iter().find_map(in_text)? }
 }
@@ -100,7 +100,8 @@ fn metric(rule: &MetricRule, regex: &Regex, texts: &[Lines<'_>]) -> Option<Value
         Pick::First | Pick::Last => {
             let found = end_match(regex, texts, rule.pick == Pick::Last)?;
             return match rule.kind {
-                MetricKind::Text => Some(Value::Text(excerpt(found).into())),
+                MetricKind::Text => (found.len() <= MAX_VALUE)
+                    .then(|| Value::Text(String::from_utf8_lossy(found).trim().into())),
                 MetricKind::Number => scaled(number(found)?, rule.scale),
             };
         }
@@ -109,7 +110,7 @@ fn metric(rule: &MetricRule, regex: &Regex, texts: &[Lines<'_>]) -> Option<Value
     for lines in texts {
         let before = values.len();
         values.extend(lines.parts().flat_map(|part| groups(regex, part)).map(number));
-        if lines.tail.is_some() && values.len() > before + 1 {
+        if lines.tail.is_some() && values.len() > before {
             return None;
         }
     }
@@ -222,9 +223,10 @@ mod tests {
     fn a_cut_line_or_a_gap_gives_no_wrong_number() {
         assert_eq!(read(Pick::Last, b"n=100\nn=20", None, true), Some(100.0));
         assert_eq!(read(Pick::Last, b"n=1\nn=2", Some(b"n=3\nn=4\n"), false), Some(4.0));
-        assert_eq!(read(Pick::Last, b"n=1\nn=2", Some(b"n=3\n"), false), Some(1.0));
+        assert_eq!(read(Pick::Last, b"n=1\nn=2", Some(b"n=3\n"), false), None);
+        assert_eq!(read(Pick::First, b"n=1\nn=2", Some(b"n=3\n"), false), Some(1.0));
         assert_eq!(read(Pick::Last, b"n=1\nn=2\n", Some(b"...\n"), false), None);
-        assert_eq!(read(Pick::Sum, b"n=1\n", Some(b"\nn=4\n"), false), None);
+        assert_eq!(read(Pick::Min, b"n=1\n", Some(b"\n"), false), None);
     }
 
     #[test]

@@ -8,7 +8,7 @@ use super::sweep::Sweep;
 use super::{Citation, JudgeError, Judgement, Metric, Progress, Results, Run, State};
 use crate::cache::Cache;
 use crate::id::Id;
-use crate::lab::{Experiment, InputFile, Kind, Lab, Launch, STANDARD_METRICS};
+use crate::lab::{Entrant, Experiment, InputFile, Kind, Lab, Launch, STANDARD_METRICS, Share};
 use crate::schedule::{Cell, Layout};
 use crate::store::{Approval, Cited, Hold, Snapshot, Source, Store, Table};
 
@@ -90,23 +90,44 @@ impl<'a> Reader<'a> {
             return Ok(if trials.table.done() == 0 { published } else { trials });
         };
         let snapshot = self.snapshot(source);
-        let table = snapshot.table(Layout::of(experiment))?;
+        let mut table = snapshot.table(Layout::of(experiment))?;
         // Without a host planner's executable, this computer cannot tell what its runs are called.
-        let is_nameless = experiment
-            .entrants
-            .iter()
-            .any(|entrant| matches!(entrant.program.launch, Launch::Host { executable: None, .. }));
-        if (experiment.frozen || is_nameless)
-            && !table.is_complete()
-            && let Some(latest) = snapshot.manifests(&experiment.name)?.pop()
+        let is_nameless = |entrant: &Entrant| {
+            matches!(entrant.program.launch, Launch::Host { executable: None, .. })
+        };
+        if (experiment.frozen || experiment.entrants.iter().any(is_nameless))
+            && let Some(last) = snapshot.last_manifest(&experiment.name)?
         {
-            return Ok(View {
-                source,
-                table: snapshot.table_at(latest.manifest)?,
-                taken_from: Some(latest.id),
-            });
+            let kept = snapshot.table_at(last.manifest)?;
+            let mut named = table.layout.clone();
+            for ((column, old), entrant) in
+                named.planners.iter_mut().zip(&kept.layout.planners).zip(&experiment.entrants)
+            {
+                if is_nameless(entrant) {
+                    column.series.recipe = old.series.recipe;
+                }
+            }
+            if experiment.frozen {
+                table.pin(&kept);
+            }
+            if !table.is_complete() && (experiment.frozen || named == kept.layout) {
+                return Ok(View { source, table: kept, taken_from: Some(last.id) });
+            }
         }
         Ok(View { source, table, taken_from: None })
+    }
+
+    /// Whether other authors' results have the name of `experiment`, which is not public. Its link
+    /// would open theirs, and theirs its.
+    pub fn is_namesake(&self, experiment: &Experiment) -> Result<bool, JudgeError> {
+        if experiment.share == Share::Public || experiment.authors.is_empty() {
+            return Ok(false);
+        }
+        let last = self.published.last_manifest(&experiment.name)?;
+        let earlier = last.map(|last| last.manifest.layout.authors).unwrap_or_default();
+        let is_author =
+            |login: &String| experiment.authors.iter().any(|own| own.eq_ignore_ascii_case(login));
+        Ok(!earlier.is_empty() && !earlier.iter().any(is_author))
     }
 
     /// The attempts that [`Reader::results`] would judge.

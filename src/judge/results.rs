@@ -92,6 +92,11 @@ impl Results {
         command_line(&series.command, series.limits, run.cell.repeat, problem, None)
     }
 
+    /// Whether any of it is sealed in the store, and so must not be shown to everyone.
+    pub fn is_sealed(&self) -> bool {
+        self.runs.iter().any(|run| run.provenance.sealed)
+    }
+
     pub fn is_complete(&self) -> bool {
         self.runs.len() == self.layout.size()
     }

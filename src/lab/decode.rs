@@ -181,9 +181,13 @@ impl Doc {
         let known = expected.split('`').skip(1).step_by(2);
         for (prefix, noun) in [("unknown field `", "key"), ("unknown variant `", "value")] {
             if let Some(name) = found.strip_prefix(prefix).and_then(|s| s.strip_suffix('`')) {
-                return self
-                    .fault(span, format!("unknown {noun} `{name}`"))
-                    .fix(suggest(name, known));
+                let is_dotted =
+                    name.starts_with(char::is_numeric) && self.text[..span.start].ends_with('.');
+                let fix = match is_dotted {
+                    true => "put a name with dots in quotes: [version.\"1.2\"]".to_owned(),
+                    false => suggest(name, known),
+                };
+                return self.fault(span, format!("unknown {noun} `{name}`")).fix(fix);
             }
         }
         if let Some(key) = message.strip_prefix("missing field ") {

@@ -62,7 +62,7 @@ impl Loader {
             let message = format!("two files here are both the task `{}`", twins[0].problem);
             self.faults.push(Fault::error(self.files.relative(&dir), message).fix("rename one"));
         }
-        if tasks.is_empty() && self.faults.len() == faults {
+        if tasks.is_empty() && !self.faults[faults..].iter().any(Fault::is_error) {
             let fault = Fault::error(self.files.relative(&dir), "this domain has no problems");
             return self.fail(
                 fault.fix("add .pddl problem files, or set format = \"files\" in domain.toml"),
@@ -85,7 +85,23 @@ impl Loader {
         doc: &Doc,
         keys: &DomainFile,
     ) -> Vec<Task> {
-        entries.retain(|entry| stem(&entry.name, "pddl").is_some());
+        let is_pddl = |entry: &Entry| stem(&entry.name, "pddl").is_some();
+        for entry in entries.iter().filter(|entry| !is_pddl(entry)) {
+            let inner =
+                entry.metadata.is_dir().then(|| self.files.list(&entry.path, &mut Vec::new()));
+            if inner.map_or(
+                !entry.name.contains('.') && entry.name.ends_with(char::is_numeric),
+                |inner| inner.iter().any(is_pddl),
+            ) {
+                let fault = Fault::error(
+                    self.files.relative(&entry.path),
+                    "this is ignored: a problem is a .pddl file in the domain's own folder",
+                );
+                self.faults
+                    .push(fault.fix("move or rename it, or use `planalyze import`").warning());
+            }
+        }
+        entries.retain(is_pddl);
         let files = self.files.inputs(dir, &entries, Form::Text, &mut self.faults);
         // A file too broken to say what it defines is judged by its name; `check` shows its fault.
         let (domains, problems): (Vec<_>, Vec<_>) =

@@ -35,7 +35,7 @@ pub enum Form {
 pub enum InputError {
     #[error("cannot read {}: {source}", path.display())]
     Read { path: PathBuf, source: io::Error },
-    #[error("{} changed after the lab was loaded; run the command again", path.display())]
+    #[error("{} changed after the lab was loaded; run the command again, unless a planner writes it: an argument that names a file makes it an input", path.display())]
     Changed { path: PathBuf },
 }
 

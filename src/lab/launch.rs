@@ -160,17 +160,23 @@ impl Loader {
             }
         });
         // A relative path would be looked up in the run's own folder, so it names no input.
-        let arguments = command.iter().enumerate().skip(1).filter_map(|(at, word)| {
-            let word = place(word);
-            let paths = [Some(word.as_str()), word.split_once('=').map(|(_, value)| value)];
-            let path = paths
+        let arguments = command.iter().enumerate().skip(1).flat_map(|(at, word)| {
+            // An argument may be a shell line, in which a path below `{dir}` ends at a blank or a sign.
+            let in_line = word.split("{dir}/").skip(1).filter_map(|rest| {
+                rest.split(|c: char| c.is_whitespace() || "\"';|&<>()".contains(c)).next()
+            });
+            let whole = place(word);
+            let named = [Some(whole.as_str()), whole.split_once('=').map(|(_, value)| value)]
                 .into_iter()
                 .flatten()
-                .map(PathBuf::from)
-                .find(|path| path.is_absolute() && path.is_file())?;
-            let is_live =
-                path.starts_with("/proc") || path.starts_with("/sys") || path.starts_with("/dev");
-            (!is_live).then_some((at, path))
+                .map(PathBuf::from);
+            let is_live = |path: &PathBuf| {
+                ["/proc", "/sys", "/dev"].iter().any(|live| path.starts_with(live))
+            };
+            let paths = named
+                .chain(in_line.map(|name| dir.join(name)))
+                .filter(|path| path.is_absolute() && path.is_file() && !is_live(path));
+            paths.map(|path| (at, path)).collect::<indexmap::IndexSet<_>>()
         });
         let mut files = Vec::new();
         for (at, path) in executable.clone().map(|path| (0, path)).into_iter().chain(arguments) {

@@ -207,7 +207,7 @@ impl Loader {
 
     /// Whether decoding dropped a key of `doc`, whose absence is then no further fault.
     pub fn has_faults(&self, doc: &Doc) -> bool {
-        self.faults.iter().any(|fault| fault.file == doc.path)
+        self.faults.iter().any(|fault| fault.is_error() && fault.file == doc.path)
     }
 
     pub fn read<T: DeserializeOwned>(&mut self, path: &Path) -> Option<(Doc, T)> {

@@ -31,6 +31,7 @@ pub use load::{Kind, LAB_FILE, LabError, Scope, is_entry_name};
 pub use model::*;
 pub use patterns::{ANSWER_METRIC, STANDARD_METRICS, compile_pattern};
 pub use pddl::check_pddl;
+pub use planner::PLAN_FILE;
 pub use policy::Ci;
 pub use program::{Builtin, Launch, Program};
 pub use quantity::{Moment, Time};

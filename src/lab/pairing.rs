@@ -41,11 +41,26 @@ pub fn pair<'a>(domains: &[&'a str], problems: &[&str]) -> Vec<Pairing<'a>> {
         let key = without(without(words(domain), &["fixed"]), &DOMAIN_WORDS);
         by_key.entry(key).or_default().push(domain);
     }
+    let general = by_key.get(&Vec::new());
     let fitting = |problem: &str| {
         let whole = words(problem);
         let bare = without(whole.clone(), &PROBLEM_WORDS);
         let prefixes = (0..whole.len()).rev().map(|length| &whole[..length]);
-        [&whole[..], &bare[..]].into_iter().chain(prefixes).find_map(|key| by_key.get(key))
+        let (key, fits) = [&whole[..], &bare[..]]
+            .into_iter()
+            .chain(prefixes)
+            .find_map(|key| by_key.get_key_value(key))?;
+        // Beside `domain`, `domain2` may as well be a second version of it as the domain of `p2`.
+        let is_version = *key != whole
+            && key.len() == 1
+            && key[0].starts_with(char::is_numeric)
+            && fits[0].to_lowercase().contains("domain");
+        Some(
+            fits.iter()
+                .chain(general.filter(|_| is_version).into_iter().flatten())
+                .copied()
+                .collect::<Vec<&str>>(),
+        )
     };
     let fits: Vec<_> = problems.iter().map(|problem| fitting(problem)).collect();
     // `p01-domain` is not the domain of `p02` just because that one's own file is missing.
@@ -55,7 +70,7 @@ pub fn pair<'a>(domains: &[&'a str], problems: &[&str]) -> Vec<Pairing<'a>> {
         }
         _ => None,
     };
-    let choose = |fit: Option<&Vec<&'a str>>| match fit.map(Vec::as_slice) {
+    let choose = |fit: Option<Vec<&'a str>>| match fit.as_deref() {
         Some([one]) => Pairing::One(one),
         Some(several) => Pairing::Several(several.to_vec()),
         None => only.map_or(Pairing::None, Pairing::One),
@@ -92,6 +107,10 @@ mod tests {
         assert_eq!(pair(&["blocks", "towers"], &["p1"]), [Pairing::None]);
         assert_eq!(pair(&["p1-domain"], &["p1", "p2"])[1], Pairing::None);
         assert_eq!(pair(&["d_1", "d_1-fixed"], &["p_1"]), [Pairing::One("d_1-fixed")]);
+        assert_eq!(
+            pair(&["domain", "domain2"], &["p2"]),
+            [Pairing::Several(vec!["domain2", "domain"])]
+        );
         let both = vec!["p1-domain", "domain_p1"];
         assert_eq!(pair(&both, &["p1"]), [Pairing::Several(both.clone())]);
     }

@@ -14,6 +14,8 @@ use crate::fault::{Fault, suggest};
 
 /// The name of the version of a planner that lists none.
 const ONLY_VERSION: &str = "default";
+/// What `{plan}` stands for.
+pub const PLAN_FILE: &str = "sas_plan";
 const DEFAULT_PLAN: &str = "sas_plan*";
 
 pub(super) struct PlannerSource {
@@ -187,6 +189,9 @@ impl Loader {
             Some(glob) => self.run_glob(&source.doc, glob, glob),
             None => Some(DEFAULT_PLAN.to_owned()),
         };
+        if let (Some(glob), Some(command)) = (&keys.plan, &command) {
+            self.check_plan_glob(&source.doc, glob, command);
+        }
         let output: Option<Vec<String>> = keys.output.as_ref().map_or(Some(Vec::new()), |output| {
             let place = At { value: String::new(), span: output.span.clone() };
             words(output).iter().map(|glob| self.run_glob(&source.doc, &place, glob)).collect()
@@ -214,6 +219,25 @@ impl Loader {
                 ..version.rules.clone()
             },
         })
+    }
+
+    /// A planner that is told to write `{plan}` may add to that name, but hardly uses another.
+    fn check_plan_glob(&mut self, doc: &Doc, glob: &Text, command: &[String]) {
+        let names = [PLAN_FILE.to_owned(), format!("{PLAN_FILE}.1")];
+        if command.iter().any(|word| word == "{plan}")
+            && !glob.contains(PLAN_FILE)
+            && self
+                .glob(doc, glob, glob)
+                .is_some_and(|glob| !names.iter().any(|name| glob.is_match(name)))
+        {
+            let fault = doc.fault(
+                &glob.span,
+                format!("`{{plan}}` is `{PLAN_FILE}`, which this glob does not match"),
+            );
+            self.faults.push(
+                fault.fix("remove `plan`, or put the file's own name in the command").warning(),
+            );
+        }
     }
 
     /// A glob of files in a run's folder.

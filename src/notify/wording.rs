@@ -45,7 +45,7 @@ impl Letter {
                 let judged = reader.results(news.experiment, Some(Source::Published))?;
                 mail.text(&news.experiment.description);
                 results(&mut mail, Document::brief(&Analysis::of(&judged)), name, link.as_deref());
-                if share != Share::Public {
+                if share != Share::Public || judged.is_sealed() {
                     mail.text(&format!("It is {share}: whoever holds the link can read it."));
                     comment.text(&format!("It is {share}. Its authors get the link by mail."));
                     discreet = Some(comment);

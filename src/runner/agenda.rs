@@ -49,11 +49,26 @@ pub struct Agenda<'a> {
 
 impl<'a> Agenda<'a> {
     pub fn new(reader: &Reader<'a>, request: &Request) -> Result<Agenda<'a>, JudgeError> {
+        Agenda::without(&BTreeSet::new(), reader, request)
+    }
+
+    /// Leaves the `outdated` experiments to a checkout that has their present files.
+    pub(super) fn without(
+        outdated: &BTreeSet<String>,
+        reader: &Reader<'a>,
+        request: &Request,
+    ) -> Result<Agenda<'a>, JudgeError> {
         let mut agenda = Agenda::default();
-        for experiment in reader.lab.experiments.values() {
-            if agenda.is_due(reader, request, experiment)? {
+        for (name, experiment) in &reader.lab.experiments {
+            if outdated.contains(name) {
+                agenda.notes.push(format!(
+                    "{name} has changed on the remote since this commit, and is passed over."
+                ));
+            } else if agenda.is_due(reader, request, experiment)? {
                 agenda.experiments.push(experiment);
-                agenda.work.extend(pending(reader, request, experiment)?);
+                if !is_settled(reader, request, experiment)? {
+                    agenda.work.extend(pending(reader, request, experiment)?);
+                }
             }
         }
         // A run that several experiments ask for is done for a public one, if there is any.
@@ -92,8 +107,6 @@ impl<'a> Agenda<'a> {
         experiment: &Experiment,
     ) -> Result<bool, JudgeError> {
         let name = &experiment.name;
-        let is_cited =
-            |source| reader.snapshot(source).manifest_ids(name).map(|ids| !ids.is_empty());
         if let Some(hold) = request.publish.then(|| reader.hold(experiment)).flatten() {
             self.notes.push(format!(
                 "{name} is held: {}\n  fix: {}",
@@ -106,13 +119,14 @@ impl<'a> Agenda<'a> {
             self.notes.push(format!("{name} is scheduled: nothing runs before {start}."));
             return Ok(false);
         }
-        if experiment.frozen && (is_cited(Source::Published)? || is_cited(request.source())?) {
-            if request.named {
-                self.notes.push(format!("{name} is complete and frozen."));
-            }
+        if request.publish && reader.is_namesake(experiment)? {
+            self.refuse(format!("the lab has results called {name} by other authors, and both would have the same link\n  fix: give the experiment another name, or list one of those authors"));
+            return Ok(false);
+        }
+        if is_settled(reader, request, experiment)? {
+            self.notes.extend(request.named.then(|| format!("{name} is complete and frozen.")));
             // A correction of its rules still makes a new manifest.
-            return Ok(request.retry.is_empty()
-                && reader.snapshot(request.source()).table(Layout::of(experiment))?.is_complete());
+            return Ok(true);
         }
         if let Some(fault) = reader.lab.over_cap(experiment).filter(|_| request.publish)
             && !pending(reader, request, experiment)?.is_empty()
@@ -130,6 +144,18 @@ impl<'a> Agenda<'a> {
         let is_wanted = request.publish || request.named;
         Ok(is_wanted || reader.progress(experiment, Some(Source::Published))?.state != State::Done)
     }
+}
+
+/// Whether it is frozen and has been complete, so that nothing of it is ever pending.
+fn is_settled(
+    reader: &Reader<'_>,
+    request: &Request,
+    experiment: &Experiment,
+) -> Result<bool, JudgeError> {
+    let was_complete = |source| {
+        reader.snapshot(source).last_completion(&experiment.name).map(|last| last.is_some())
+    };
+    Ok(experiment.frozen && (was_complete(Source::Published)? || was_complete(request.source())?))
 }
 
 fn pending<'a>(

@@ -1,6 +1,7 @@
 //! Carries out `planalyze run`: finds what is pending, has it executed, and stores what comes back.
 
 mod agenda;
+mod disclose;
 mod first_runs;
 mod images;
 mod recorder;
@@ -20,7 +21,7 @@ use crate::execute::local::{self, End, Event};
 use crate::execute::{Image, Job};
 use crate::id::Id;
 use crate::judge::{JudgeError, Reader};
-use crate::lab::{Engine, Lab, Machine, Outcome, Share};
+use crate::lab::{Engine, Lab, Machine, Outcome, Scope};
 use crate::schedule::Shard;
 use crate::store::{Entry, Provenance, Source, Store, StoreError};
 use crate::text;
@@ -89,21 +90,15 @@ pub fn run(
     request: &Request,
     observer: &mut dyn Observer,
 ) -> Result<Summary, RunError> {
-    if request.publish {
-        store.check_approved()?;
-    }
+    let outdated = if request.publish { store.check_approved()? } else { BTreeSet::new() };
     let mut recorder = Recorder::open(store, request.source())?;
-    let agenda = Agenda::new(&Reader::new(lab, store)?, request)?;
+    let agenda = Agenda::without(&outdated, &Reader::new(lab, store)?, request)?;
     agenda.notes.iter().for_each(|note| observer.note(note));
     let mut summary = Summary {
         left: agenda.work.len() + agenda.refused,
         failed: agenda.has_refusals,
         ..Default::default()
     };
-
-    if request.publish && request.shard.is_none_or(|shard| shard.index == 1) {
-        summary.failed |= !open_to_public(lab, store, &mut recorder, observer)?;
-    }
 
     let mut by_machine: BTreeMap<&str, Vec<&Work<'_>>> = BTreeMap::new();
     for work in &agenda.work {
@@ -127,39 +122,18 @@ pub fn run(
     let saved = if summary.interrupted { recorder.save_quickly() } else { recorder.save() };
     executed.and(saved).map_err(RunError::Kept)?;
     if !summary.interrupted {
+        if request.publish && request.shard.is_none_or(|shard| shard.index == 1) {
+            // What was just sealed may belong to a public experiment that was not named.
+            let whole = request
+                .named
+                .then(|| Lab::load(&lab.root, Scope::Experiments(&[]), &store.cache()).ok());
+            let all = whole.as_ref().and_then(Option::as_ref).unwrap_or(lab);
+            summary.failed |=
+                !disclose::open_to_public(all, store, &outdated, &mut recorder, observer)?;
+        }
         recorder.add_manifests(lab, &agenda.experiments)?;
     }
     Ok(summary)
-}
-
-/// Writes the runs of experiments that became public in the clear. Says whether all could be.
-fn open_to_public(
-    lab: &Lab,
-    store: &Store,
-    recorder: &mut Recorder<'_>,
-    observer: &mut dyn Observer,
-) -> Result<bool, RunError> {
-    let mut is_done = true;
-    for experiment in
-        lab.experiments.values().filter(|experiment| experiment.share == Share::Public)
-    {
-        let reader = Reader::new(lab, store)?;
-        if reader.hold(experiment).is_some() {
-            continue;
-        }
-        let table = reader.table(experiment, Source::Published)?;
-        match recorder.unseal(&table) {
-            Err(StoreError::Key(error)) => {
-                observer.note(&format!(
-                    "error: {} is public, but some of its runs stay sealed: {error}",
-                    experiment.name
-                ));
-                is_done = false;
-            }
-            other => other?,
-        }
-    }
-    Ok(is_done)
 }
 
 struct Session<'a, 's> {

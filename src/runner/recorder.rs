@@ -8,7 +8,7 @@ use crate::execute::Image;
 use crate::id::Id;
 use crate::judge::{self, Reader};
 use crate::lab::{Experiment, Lab, Share, TaskKind};
-use crate::schedule::Layout;
+
 use crate::store::{Entry, Provenance, Record, Slot, Source, Store, StoreError, Table, Writer};
 
 /// Commits come soon at first, then ever more rarely: larger batches compress better.
@@ -123,18 +123,17 @@ impl<'s> Recorder<'s> {
         let (reader, source) = (Reader::new(lab, self.store)?, self.writer.source());
         let (snapshot, judge) = (reader.snapshot(source), judge::revision());
         for experiment in experiments {
-            let table = snapshot.table(Layout::of(experiment))?;
+            let table = reader.table(experiment, source)?;
             let Some(manifest) = table.manifest() else { continue };
             let id = manifest.id();
-            if !snapshot.manifest_ids(&experiment.name)?.contains(&id) {
-                let pddl =
-                    experiment.tasks.iter().filter(|task| matches!(task.kind, TaskKind::Pddl));
-                self.writer.add_manifest(manifest, pddl.flat_map(|task| &task.files))?;
-            }
+            let pddl = experiment.tasks.iter().filter(|task| matches!(task.kind, TaskKind::Pddl));
+            self.writer.add_manifest(manifest, pddl.flat_map(|task| &task.files))?;
             let is_public =
                 experiment.share == Share::Public && !table.slots.iter().any(Slot::is_sealed);
             if self.publishes() && is_public && !snapshot.has_judged(id, judge) {
-                let runs = reader.judge(table, source, None)?.runs;
+                let runs = reader
+                    .judge(table, source, snapshot.manifest(&experiment.name, id)?.as_ref())?
+                    .runs;
                 let judgements = Vec::from_iter(runs.iter().map(|run| &run.judgement));
                 self.writer.add_judged(
                     id,

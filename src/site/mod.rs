@@ -61,6 +61,10 @@ pub enum SiteError {
     NotOurs(PathBuf),
     #[error("{} is not from an earlier build, and the site would overwrite it\n  fix: move it away; to change a page, put your own template in site-template/", .0.display())]
     InTheWay(PathBuf),
+    #[error(
+        "`{0}` has no published runs, and trials never leave this computer\n  fix: have it merged and run, then `git pull`"
+    )]
+    Unpublished(String),
     #[error("cannot use {}: {source}", path.display())]
     Io { path: PathBuf, source: io::Error },
 }
@@ -121,6 +125,9 @@ pub fn build_anonymous(
     sink: &dyn Sink,
 ) -> Result {
     let results = reader.results(experiment, Some(Source::Published))?;
+    if results.runs.is_empty() {
+        return Err(SiteError::Unpublished(experiment.name.clone()));
+    }
     let (masthead, allowance) =
         (Masthead::of(reader, false), Allowance::new(true, results.runs.len()));
     let site = Site { reader, sink, templates: Templates::load(None)?, masthead, allowance };

@@ -44,6 +44,9 @@ impl<'a> Sealed<'a> {
                 sealed.earlier.extend(hidden.map(|state| (experiment, shown, state)));
                 continue;
             }
+            if reader.is_namesake(experiment)? {
+                continue;
+            }
             match reader.results(experiment, PUBLISHED) {
                 // An earlier key of the lab sealed its runs.
                 Err(JudgeError::Store(StoreError::Key(_))) => {}

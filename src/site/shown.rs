@@ -33,6 +33,8 @@ pub fn gather(reader: &Reader, preview: bool, source: Option<Source>) -> Result<
         match reader.results(experiment, source) {
             // Its runs are sealed, and the key is not at hand.
             Err(JudgeError::Store(StoreError::Key(_))) => {}
+            // Only a publishing job opens runs: this checkout may be older than the lab.
+            Ok(results) if results.is_sealed() && !preview => {}
             results => shown.push(Shown::of(reader, &experiment.name, Some(results?), preview)?),
         }
     }

@@ -1,10 +1,12 @@
 //! Checks that a checkout is one that a maintainer approved.
 
+use std::collections::BTreeSet;
+
 use git2::{Direction, Oid, StatusOptions};
 
 use super::remote::proxy;
-use super::{Remote, Store, StoreError, layout};
-use crate::lab::is_litter;
+use super::{Remote, Store, StoreError, git, layout};
+use crate::lab::{Kind, is_litter, stem};
 
 fn refusal(cause: String, fix: &str) -> StoreError {
     StoreError::NotApproved { cause, fix: fix.to_owned() }
@@ -12,8 +14,9 @@ fn refusal(cause: String, fix: &str) -> StoreError {
 
 impl Store {
     /// Fails unless the working tree is exactly a commit of the remote's default branch. It may be
-    /// an earlier one, since a merge can land while a job waits for its turn.
-    pub fn check_approved(&self) -> Result<(), StoreError> {
+    /// an earlier one, since a merge can land while a job waits for its turn. Returns the experiments
+    /// whose files have changed since, which may no longer be public or wanted.
+    pub fn check_approved(&self) -> Result<BTreeSet<String>, StoreError> {
         let remote = self.remote().ok_or(StoreError::NoRemote)?;
         if let Some(path) = self.first_change()? {
             return Err(refusal(
@@ -35,7 +38,19 @@ impl Store {
             let cause = format!("this commit is not on {}/{branch}", remote.name);
             return Err(refusal(cause, "have it merged, then check that branch out"));
         }
-        Ok(())
+        let (here, there) =
+            (self.experiment_files(head.unwrap_or(tip))?, self.experiment_files(tip)?);
+        let changed = here.difference(&there).filter_map(|(file, _)| stem(file, "toml"));
+        Ok(changed.map(str::to_owned).collect())
+    }
+
+    fn experiment_files(&self, commit: Oid) -> Result<BTreeSet<(String, Oid)>, StoreError> {
+        let lab = self.repo.workdir().and_then(|top| self.root.strip_prefix(top).ok());
+        let folder = lab.unwrap_or("".as_ref()).join(Kind::Experiment.folder());
+        let Ok(entry) = self.repo.find_commit(commit)?.tree()?.get_path(&folder) else {
+            return Ok(BTreeSet::new());
+        };
+        Ok(git::files(&self.repo.find_tree(entry.id())?)?.into_iter().collect())
     }
 
     /// A file that differs from the commit. One that git ignores counts if the lab would read it.

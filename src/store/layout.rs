@@ -68,6 +68,12 @@ pub fn manifests(experiment: &str) -> String {
     format!("manifests/{experiment}")
 }
 
+/// Holds an empty file `<count>-<manifest>` for each time that the experiment was found complete
+/// in a new state, which may be one that it had before.
+pub fn completions(experiment: &str) -> String {
+    format!("completions/{experiment}")
+}
+
 /// The judgements of a manifest's runs, as the judge that `by` names made them.
 pub fn judged(manifest: Id, by: Id) -> String {
     format!("judged/{}-{by}{BATCH_END}", fanned(manifest, 1))

@@ -65,6 +65,12 @@ pub enum StoreError {
         "{path} is neither here nor on the remote\n  fix: a copy of a lab needs its logs too: git push <new remote> 'refs/planalyze/logs/*'"
     )]
     Missing { path: String },
+    #[error(
+        "the results branch on {remote} has lost results that this clone has seen\n  \
+         fix: restore it with `git push --force {remote} {tracking}:refs/heads/results`; \
+         if that was meant, run `git update-ref -d {tracking}`"
+    )]
+    Shrunk { remote: String, tracking: String },
     #[error("the repository has no remote to publish to\n  fix: git remote add origin <url>")]
     NoRemote,
     #[error("cannot {action} {remote}: {cause}")]

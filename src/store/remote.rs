@@ -35,6 +35,19 @@ impl Store {
         Some(Remote { repo: &self.repo, name: name.to_owned() })
     }
 
+    /// A shallow or single-branch clone never gets the results branch from git itself.
+    pub fn fetch_if_left_out(&self) -> Result<(), StoreError> {
+        let Some(remote) = self.remote() else { return Ok(()) };
+        let origin = self.repo.find_remote(&remote.name)?;
+        let is_followed =
+            origin.refspecs().any(|refspec| refspec.src_matches(layout::RESULTS_BRANCH));
+        if is_followed || git::tip(&self.repo, &remote.tracking())?.is_some() {
+            Ok(())
+        } else {
+            remote.fetch()
+        }
+    }
+
     /// Brings in the published records, but no logs.
     pub fn fetch(&self) -> Result<(), StoreError> {
         self.remote().ok_or(StoreError::NoRemote)?.fetch()
@@ -112,14 +125,32 @@ impl<'s> Remote<'s> {
         let mut options = FetchOptions::new();
         options.remote_callbacks(self.callbacks()).proxy_options(proxy());
         options.update_fetchhead(false).download_tags(AutotagOption::None).prune(FetchPrune::On);
+        // A fetch from a local folder makes libgit2 forget where a shallow clone's history ends.
+        let shallow = self.repo.commondir().join("shallow");
+        let ends = std::fs::read(&shallow);
         let fetched = self
             .connection()
             .and_then(|mut remote| remote.fetch(refspecs, Some(&mut options), None));
+        if let (Ok(ends), false) = (ends, shallow.exists()) {
+            std::fs::write(&shallow, ends).map_err(StoreError::io(&shallow))?;
+        }
         fetched.map_err(|error| self.failure("fetch from", error.message()))
     }
 
+    /// Results only grow, so a branch that shrank is an accident until somebody says otherwise.
     fn fetch(&self) -> Result<(), StoreError> {
-        self.fetch_refs(&[format!("+{}:{}", layout::RESULTS_BRANCH, self.tracking())])
+        let tracking = self.tracking();
+        let tip = || git::tip(self.repo, &tracking).map(|tip| tip.map(|commit| commit.id()));
+        let before = tip()?;
+        self.fetch_refs(&[format!("+{}:{tracking}", layout::RESULTS_BRANCH)])?;
+        let Some(before) = before else { return Ok(()) };
+        if tip()?.is_some_and(|now| {
+            now == before || self.repo.graph_descendant_of(now, before) == Ok(true)
+        }) {
+            return Ok(());
+        }
+        self.repo.reference(&tracking, before, true, "keep")?;
+        Err(StoreError::Shrunk { remote: self.name.clone(), tracking })
     }
 
     pub(super) fn fetch_logs(&self, writers: &BTreeSet<Id>) -> Result<(), StoreError> {

@@ -193,6 +193,19 @@ impl Snapshot<'_> {
         }
     }
 
+    /// How often the experiment came to a new completed state, and the manifest of the last.
+    pub fn last_completion(&self, experiment: &str) -> Result<Option<(u32, Id)>, StoreError> {
+        let names = self.list(&layout::completions(experiment))?.into_keys();
+        let parse = |name: String| {
+            name.split_once('-').and_then(|(count, id)| count.parse().ok().zip(id.parse().ok()))
+        };
+        Ok(names.filter_map(parse).max())
+    }
+
+    pub fn last_manifest(&self, experiment: &str) -> Result<Option<Cited>, StoreError> {
+        self.last_completion(experiment)?.map_or(Ok(None), |(_, id)| self.manifest(experiment, id))
+    }
+
     /// An experiment's manifests, oldest first.
     pub fn manifests(&self, experiment: &str) -> Result<Vec<Cited>, StoreError> {
         let ids = self.manifest_ids(experiment)?.into_iter();

@@ -3,6 +3,7 @@
 //! The rule: of a run's attempts that are not retracted, the one with the highest round counts.
 //! Where two writers made the same round, the one with the lowest id does.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::{Attempt, Manifest, Provenance, Snapshot, StoreError};
@@ -101,6 +102,17 @@ impl Table {
 
     pub fn is_complete(&self) -> bool {
         self.done() == self.slots.len()
+    }
+
+    /// Takes the attempts of `earlier` for the runs that it has too, whatever happened to them since.
+    pub fn pin(&mut self, earlier: &Table) {
+        let kept: HashMap<Id, &Slot> =
+            earlier.slots.iter().map(|slot| (slot.cell.run, slot)).collect();
+        for slot in &mut self.slots {
+            if let Some(&kept) = kept.get(&slot.cell.run) {
+                *slot = Slot { cell: slot.cell, ..kept.clone() };
+            }
+        }
     }
 
     /// What can be cited, once the table is complete.

@@ -14,7 +14,7 @@ use super::{Batch, FORMAT, LogsAt, Manifest, Provenance, Record, Source, Store, 
 use super::{Stored, Table, archive, batch, git, layout};
 use crate::id::Id;
 use crate::lab::InputFile;
-use crate::share::Key;
+
 use crate::{note, text};
 
 /// Bytes of logs at which a batch is full. It bounds memory, and keeps files far below hosts' limits.
@@ -31,6 +31,8 @@ pub struct Writer<'s> {
     id: Id,
     provenance: Provenance,
     journal: Journal,
+    /// Holds what is to be sealed. With no key, or a wrong one, it is left for a later command.
+    sealed_journal: Option<Journal>,
     waiting: Vec<Entry>,
     waiting_bytes: usize,
     _lock: File,
@@ -44,7 +46,11 @@ impl Store {
         let lock = lock.map_err(StoreError::io(&dir))?;
         self.remove_stale_locks();
         let name = if source == Source::Trials { "trials.journal" } else { "published.journal" };
-        let (journal, left) = Journal::open(&dir.join(name))?;
+        let (journal, mut left) = Journal::open(&dir.join(name))?;
+        let can_seal = source == Source::Published && self.lab_key().is_ok();
+        let sealed = can_seal.then(|| Journal::open(&dir.join("sealed.journal"))).transpose()?;
+        let (sealed_journal, left_sealed) = sealed.unzip();
+        left.extend(left_sealed.into_iter().flatten());
         let provenance = Provenance::now(self.lab_commit());
         let waiting = self.not_yet_stored(source, left)?;
         let id = Id::random();
@@ -54,6 +60,7 @@ impl Store {
             id,
             provenance,
             journal,
+            sealed_journal,
             waiting,
             waiting_bytes: 0,
             _lock: lock,
@@ -128,7 +135,16 @@ impl Writer<'_> {
 
     /// From when this returns, a crash does not lose `entry`.
     pub fn add(&mut self, entry: Entry) -> Result<(), StoreError> {
-        let written = self.journal.append(&entry);
+        // The key goes on record first, so that no other can seal what a crash leaves behind.
+        if entry.provenance.sealed && !self.waiting.iter().any(|other| other.provenance.sealed) {
+            self.store.lab_key()?;
+            self.adopt_key()?;
+        }
+        let written = match (entry.provenance.sealed, &mut self.sealed_journal) {
+            (false, _) => self.journal.append(&entry),
+            (true, None) => return Err(self.store.locked()),
+            (true, Some(journal)) => journal.append(&entry),
+        };
         self.waiting_bytes += entry.logs.len();
         self.waiting.push(entry);
         written?;
@@ -142,8 +158,33 @@ impl Writer<'_> {
         self.add(Entry::new(self.provenance.clone(), record))
     }
 
-    /// Keeps the tasks' `files` with the manifest, so that it outlives any edit to the lab.
+    /// Records that `manifest` is its experiment's latest completed state, unless that is on record.
     pub fn add_manifest<'f>(
+        &mut self,
+        manifest: Manifest,
+        files: impl IntoIterator<Item = &'f InputFile>,
+    ) -> Result<(), StoreError> {
+        let (id, name) = (manifest.id(), manifest.layout.experiment.clone());
+        let snapshot = self.store.snapshot(self.source)?;
+        if !snapshot.manifest_ids(&name)?.contains(&id) {
+            self.add_new_manifest(manifest, files)?;
+            self.commit()?;
+        }
+        match snapshot.last_completion(&name)? {
+            Some((_, last)) if last == id => Ok(()),
+            last => {
+                let count = last.map_or(1, |(count, _)| count.saturating_add(1));
+                let file = (
+                    format!("{}/{count}-{id}", layout::completions(&name)),
+                    self.store.repo.blob(b"")?,
+                );
+                self.append_records(vec![file], &format!("Complete {name}"))
+            }
+        }
+    }
+
+    /// Keeps the tasks' `files` with the manifest, so that it outlives any edit to the lab.
+    fn add_new_manifest<'f>(
         &mut self,
         manifest: Manifest,
         files: impl IntoIterator<Item = &'f InputFile>,
@@ -180,7 +221,7 @@ impl Writer<'_> {
         for group in &groups {
             let mut provenance = group[0].provenance.clone();
             let key = provenance.sealed.then(|| self.store.sealing_key()).transpose()?;
-            batches.extend(key.as_ref().map(|key| self.key_file(key)).transpose()?);
+
             if group.iter().any(|entry| !entry.logs.is_empty()) {
                 let bytes = archive::pack(group.iter().map(|entry| &entry.logs[..]));
                 let bytes =
@@ -213,16 +254,14 @@ impl Writer<'_> {
         }
         (self.waiting, self.waiting_bytes) = (Vec::new(), 0);
         self.journal.clear()?;
+        self.sealed_journal.iter_mut().try_for_each(Journal::clear)?;
         Ok(any)
-    }
-
-    fn key_file(&self, key: &Key) -> Result<(String, Oid), StoreError> {
-        Ok((format!("{}/{}", layout::KEYS, key.fingerprint()), self.store.repo.blob(b"")?))
     }
 
     /// Lets the key in the environment seal results, whatever key sealed earlier ones.
     pub fn adopt_key(&mut self) -> Result<(), StoreError> {
-        self.append_records(vec![self.key_file(&self.store.sealing_key()?)?], "Adopt a new key")
+        let path = format!("{}/{}", layout::KEYS, self.store.sealing_key()?.fingerprint());
+        self.append_records(vec![(path, self.store.repo.blob(b"")?)], "Name the lab's key")
     }
 
     /// Keeps the judgements of a manifest's runs in the clear, so that a clone needs no log to

@@ -6,6 +6,7 @@ mod check;
 mod crash;
 mod docker_images;
 mod docker_survive;
+mod docs;
 mod hostile;
 mod hub;
 mod import;

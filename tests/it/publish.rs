@@ -171,3 +171,32 @@ fn eight_publishers_share_a_server() {
     let remote = lab.push();
     eight_shards_lose_nothing(&lab, &remote, &Server::of(&remote).url);
 }
+
+#[test]
+fn a_deleted_results_branch_is_noticed_and_not_run_again() {
+    let lab = lab(1);
+    let remote = lab.push();
+    lab.planalyze(&PUBLISH).exits(0);
+    git(&remote, &["branch", "-D", "results"]);
+    lab.planalyze(&PUBLISH)
+        .exits(2)
+        .says("git push --force origin refs/remotes/origin/results:refs/heads/results");
+    lab.git(&["push", "--force", "origin", "refs/remotes/origin/results:refs/heads/results"]);
+    lab.planalyze(&PUBLISH).exits(0);
+    assert_eq!(lab.executions().len(), 1);
+}
+
+#[test]
+fn a_shallow_clone_of_a_folder_reads_and_publishes() {
+    let lab = lab(1);
+    let url = format!("file://{}", lab.push().display());
+    lab.planalyze(&PUBLISH).exits(0);
+    lab.write("catalog/domains/walk/p2.pddl", problem(2));
+    lab.push();
+    let job = Lab::empty();
+    std::fs::remove_dir_all(&job.root).unwrap();
+    git(job.temp.path(), &["clone", "--quiet", "--depth=1", &url, "lab"]);
+    job.planalyze(&["status"]).exits(0).says("1/2");
+    job.planalyze(&PUBLISH).exits(0).says("Executed 1 run");
+    job.git(&["fsck"]);
+}

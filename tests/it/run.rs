@@ -300,3 +300,30 @@ fn try_shows_what_each_pattern_matched_and_stores_nothing() {
     output.says("Steps: (\\d+)  3").says("steps=(\\d+)   no match").says("no number in Steps");
     assert_eq!(lab.git(&["for-each-ref"]), "");
 }
+
+#[test]
+fn a_frozen_table_is_the_last_complete_one_and_ignores_retries() {
+    let lab = lab();
+    for (old, new) in
+        [("[\"walk\"]", "[\"walk/p1\"]"), ("[\"walk/p1\"]", "[\"walk\"]\nfrozen = true")]
+    {
+        lab.edit(EXPERIMENT, old, new);
+        lab.run(&[]);
+    }
+    let before = lab.runs("first");
+    lab.experiment("second", &["walker"], "");
+    lab.run(&["--retry", "solved"]);
+    assert_eq!((lab.executions().len(), lab.runs("first")), (2, before.clone()));
+    lab.edit(PLANNER, "TALLY", "MODE = \"x\", TALLY");
+    assert_eq!(lab.runs("first"), before);
+}
+
+#[test]
+fn a_script_named_inside_a_shell_line_is_an_input() {
+    let lab = lab();
+    lab.edit(PLANNER, "\"{dir}/run.sh\"", "\"-c\", \"sh {dir}/run.sh 2>&1\"");
+    lab.run(&[]);
+    lab.edit("catalog/planners/walker/run.sh", "i=0", "i=1");
+    lab.run(&[]);
+    assert_eq!(column(&lab.runs("first"), "/outcome"), ["unsolved", "invalid"]);
+}

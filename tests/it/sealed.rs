@@ -1,8 +1,9 @@
 //! Results that are not public: on the results branch, and in what a job prints.
 
 use std::path::Path;
+use std::process::Stdio;
 
-use crate::support::{Lab, Output, column, command, git, planalyze, problem};
+use crate::support::{Lab, Output, column, command, git, planalyze, problem, wait_until};
 
 pub const EXPERIMENT: &str = "experiments/secret.toml";
 /// In the planner's log, its plan and a metric. The lab's own files hold only their halves.
@@ -163,4 +164,100 @@ fn a_failing_planners_log_stays_out_of_the_jobs_output() {
         !format!("{output:?}").contains("MARKER") && !output.stderr.contains("fail"),
         "{output:?}"
     );
+}
+
+#[test]
+fn a_checkout_from_when_it_was_public_opens_nothing() {
+    let (lab, key) = (lab(), new_key());
+    lab.edit(EXPERIMENT, "private", "public");
+    let remote = lab.push();
+    let stale = Lab::clone_of(&remote);
+    lab.edit(EXPERIMENT, "public", "private");
+    lab.push();
+    with_key(&lab, &key, &PUBLISH).exits(0);
+    let output =
+        with_key(&stale, &key, &[&PUBLISH[..], &["secret"]].concat()).exits(0).says("passed over");
+    assert_eq!((markers_in_history(&remote), output.stdout.as_str()), (0, ""));
+    with_key(&stale, &key, &["site", "--out", "../site"]).exits(0);
+    assert!(!stale.read("../site/experiments/secret/index.html").contains("solves"));
+}
+
+#[test]
+fn going_public_does_not_open_what_was_dropped() {
+    for (planner, more) in [("absent", ""), ("other", "frozen = true")] {
+        let (lab, key) = (lab(), new_key());
+        lab.write(
+            "catalog/planners/absent/planner.toml",
+            "host = true\ncommand = [\"no-such-planner\"]",
+        );
+        lab.script_planner("other", "", "");
+        let remote = lab.push();
+        with_key(&lab, &key, &PUBLISH).exits(0);
+        lab.write(
+            EXPERIMENT,
+            format!("planners = [{planner:?}]\ntasks = [\"walk\"]\nshare = \"public\"\n{more}"),
+        );
+        lab.push();
+        with_key(&lab, &key, &PUBLISH).exits(2);
+        assert_eq!(markers_in_history(&remote), 0, "{planner}");
+    }
+}
+
+#[test]
+fn what_a_kill_left_waits_for_the_right_key() {
+    let (lab, key) = (lab(), new_key());
+    let gate = lab.temp.path().join("gate");
+    lab.walker(
+        "walker",
+        &format!("grep -q walk2 problem.pddl && [ ! -e {gate:?} ] && sleep 600"),
+        "",
+    );
+    lab.push();
+    let mut run = lab
+        .command(&PUBLISH)
+        .args(["-j", "1"])
+        .env("PLANALYZE_KEY", &key)
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    let is_stored = || !lab.git(&["for-each-ref", "refs/planalyze"]).is_empty();
+    let journal = lab.root.join(".git/planalyze/sealed.journal");
+    wait_until("a run is kept", || {
+        is_stored()
+            && (journal.metadata().unwrap().len() > 0
+                || lab.planalyze(&["status"]).stdout.contains("1/2"))
+    });
+    let _ = (run.kill(), run.wait());
+    std::fs::write(gate, "").unwrap();
+    with_key(&lab, &new_key(), &PUBLISH).exits(2).says("not the key");
+    with_key(&lab, &key, &PUBLISH).exits(0);
+    assert_eq!(lab.executions(), ["1", "2"]);
+    with_key(&lab, &key, &["report", "secret"]).exits(0).says("solves 2 of 2");
+}
+
+#[test]
+fn a_public_experiment_stays_whole_through_a_failed_retraction_and_a_private_retry() {
+    let (lab, key) = (lab(), new_key());
+    lab.write(
+        "experiments/shown.toml",
+        "planners = [\"walker\"]\ntasks = [\"walk/p1\"]\nshare = \"public\"",
+    );
+    let remote = lab.push();
+    with_key(&lab, &key, &PUBLISH).exits(0);
+    lab.planalyze(&["retract", "--machine", "default", "--reason", "x", "--publish"]).exits(2);
+    with_key(&lab, &key, &[&PUBLISH[..], &["secret", "--retry", "solved"]].concat()).exits(0);
+    assert_eq!(column(&Lab::clone_of(&remote).runs("shown"), "/attempts"), [2]);
+}
+
+#[test]
+fn other_authors_cannot_take_over_a_name() {
+    let (lab, key) = (lab(), new_key());
+    lab.edit(EXPERIMENT, "share", "authors = [\"first-login\"]\nshare");
+    lab.push();
+    with_key(&lab, &key, &PUBLISH).exits(0);
+    lab.edit(EXPERIMENT, "first-login", "second-login");
+    lab.push();
+    with_key(&lab, &key, &PUBLISH).exits(2).says("by other authors");
+    with_key(&lab, &key, &["site", "--out", "../site"]).exits(0);
+    assert!(!lab.root.join("../site/experiments/secret").exists());
 }

@@ -20,7 +20,8 @@ fn contents(site: &Path) -> BTreeMap<String, String> {
         if path.contains("/data/") {
             let packed = base64::prelude::BASE64_STANDARD.decode(text.split('"').nth(3).unwrap());
             text.clear();
-            flate2::read::GzDecoder::new(&packed.unwrap()[..]).read_to_string(&mut text).unwrap();
+            // A sealed part does not unpack, and shows nothing.
+            let _ = flate2::read::GzDecoder::new(&packed.unwrap()[..]).read_to_string(&mut text);
         }
         (path, text)
     };

@@ -1,0 +1,57 @@
+//! Decides which sealed runs are written again in the clear.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::recorder::Recorder;
+use super::{Observer, RunError};
+use crate::judge::Reader;
+use crate::lab::{Experiment, Lab, Share};
+use crate::schedule::Layout;
+use crate::store::{Source, Store, StoreError};
+
+/// A frozen experiment shows a state that may have planners or tasks which its file has dropped.
+fn lists_all_of(experiment: &Experiment, layout: &Layout) -> bool {
+    let tasks: HashSet<_> =
+        experiment.tasks.iter().map(|task| (&task.domain, &task.problem)).collect();
+    layout
+        .planners
+        .iter()
+        .all(|column| experiment.entrants.iter().any(|each| each.name == column.name))
+        && layout.tasks.iter().all(|row| tasks.contains(&(&row.domain, &row.problem)))
+}
+
+/// Opens the runs of `lab`'s public experiments, but for the `outdated` ones. Says whether all
+/// could be opened.
+pub fn open_to_public(
+    lab: &Lab,
+    store: &Store,
+    outdated: &BTreeSet<String>,
+    recorder: &mut Recorder<'_>,
+    observer: &mut dyn Observer,
+) -> Result<bool, RunError> {
+    let mut is_done = true;
+    let is_public = |experiment: &&Experiment| {
+        experiment.share == Share::Public && !outdated.contains(&experiment.name)
+    };
+    for experiment in lab.experiments.values().filter(is_public) {
+        let reader = Reader::new(lab, store)?;
+        let table = reader.table(experiment, Source::Published)?;
+        if reader.hold(experiment).is_some() || !table.slots.iter().any(|slot| slot.is_sealed()) {
+            continue;
+        }
+        let why = match lists_all_of(experiment, &table.layout).then(|| recorder.unseal(&table)) {
+            None => "its frozen state has planners or tasks that its file no longer lists\n  fix: list them again, or remove `frozen`".to_owned(),
+            Some(Err(StoreError::Key(error))) => error.to_string(),
+            Some(done) => {
+                done?;
+                continue;
+            }
+        };
+        observer.note(&format!(
+            "error: {} is public, but some of its runs stay sealed: {why}",
+            experiment.name
+        ));
+        is_done = false;
+    }
+    Ok(is_done)
+}
