@@ -21,17 +21,13 @@ CASES = [
 
 def benchexec_cpu(load: Workload, arguments: list[str]) -> float:
     log = load.folder / "runexec.log"
-    output = call(
-        "runexec", "--no-container", "--output", log, "--", load.program, *arguments
-    )
+    output = call("runexec", "--no-container", "--output", log, "--", load.program, *arguments)
     values = dict(line.split("=", 1) for line in output.splitlines())
     return float(values["cputime"].removesuffix("s"))
 
 
 def main() -> None:
-    print(
-        "| workload | runtime | CPU | BenchExec | difference | peak memory | true | difference |"
-    )
+    print("| workload | runtime | CPU | BenchExec | difference | peak memory | true | difference |")
     print("| --- | --- | ---: | ---: | ---: | ---: | ---: | ---: |")
     missed = 0
     with workload() as load:
@@ -55,9 +51,7 @@ def main() -> None:
                     flush=True,
                 )
     if missed:
-        raise SystemExit(
-            f"{missed} figures are off by more than 2% or 5 ms, 5% or 2 MB"
-        )
+        raise SystemExit(f"{missed} figures are off by more than 2% or 5 ms, 5% or 2 MB")
 
 
 if __name__ == "__main__":

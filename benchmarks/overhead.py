@@ -75,8 +75,7 @@ def benchexec(container: bool, load: Workload, count: int) -> float:
 def docker_run(load: Workload, count: int) -> float:
     limits = ["--network=none", "--read-only", "--memory=2g", "--pids-limit=512"]
     return sum(
-        timed("docker", "run", "--rm", *limits, load.image, "/workload")
-        for _ in range(count)
+        timed("docker", "run", "--rm", *limits, load.image, "/workload") for _ in range(count)
     )
 
 

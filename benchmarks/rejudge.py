@@ -56,7 +56,9 @@ def main(scratch: Path) -> None:
     command = json.dumps(["sh", "-c", 'cat "$0/stdout"; cp "$0/sas_plan" .', str(CASE)])
 
     def report(change: int) -> float:
-        metrics = "".join(f"{name} = '{text}{'(?:)' * change}'\n" for name, text in PATTERNS.items())
+        metrics = "".join(
+            f"{name} = '{text}{'(?:)' * change}'\n" for name, text in PATTERNS.items()
+        )
         entry = f"host = true\ncommand = {command}\n[metrics]\n{metrics}"
         write(lab / "catalog/planners/fd/planner.toml", entry)
         if change == 0:

@@ -30,22 +30,14 @@ AbsoluteReport(attributes={METRICS})(sys.argv[1], sys.argv[2])
 
 
 def megabytes(path: Path) -> float:
-    files = (
-        [path]
-        if path.is_file()
-        else [file for file in path.rglob("*") if file.is_file()]
-    )
+    files = [path] if path.is_file() else [file for file in path.rglob("*") if file.is_file()]
     return sum(file.stat().st_size for file in files) / 1e6
 
 
 def first_view(page: Path) -> float:
     """The kilobytes of a page with its styles, scripts and icon, uncompressed."""
-    assets = set(
-        re.findall(r'(?:src|href)="([^"?]+)\?', page.read_text().replace("&#x2f;", "/"))
-    )
-    return 1000 * sum(
-        megabytes(file) for file in [page, *(page.parent / name for name in assets)]
-    )
+    assets = set(re.findall(r'(?:src|href)="([^"?]+)\?', page.read_text().replace("&#x2f;", "/")))
+    return 1000 * sum(megabytes(file) for file in [page, *(page.parent / name for name in assets)])
 
 
 def publish(lab: Path, scratch: Path) -> Usage:
@@ -67,9 +59,7 @@ def main(lab: Path, scratch: Path) -> None:
     ours: list[str | Path] = [PLANALYZE, "-C", scratch / "clone"]
     text, page, site = scratch / "report.txt", scratch / "lab.html", scratch / "site"
     first = measure(*ours, "report", "synthetic", output=text)
-    measure(
-        *ours, "report", "synthetic", "--format", "lab", output=scratch / "properties"
-    )
+    measure(*ours, "report", "synthetic", "--format", "lab", output=scratch / "properties")
     peer = measure(sys.executable, "-c", LAB_REPORT, scratch, page)
 
     def row(name: str, cost: Usage, written: Path) -> None:
@@ -87,9 +77,7 @@ def main(lab: Path, scratch: Path) -> None:
     row("`site`", measure(*ours, "site", "--out", site), site)
     size = first_view(site / "experiments/synthetic/index.html")
     print(f"\nThe first view is {size:.0f} KB before charts, uncompressed.")
-    print(
-        f"Publishing, which judged every run once, took {publishing.cpu:.1f} s of CPU."
-    )
+    print(f"Publishing, which judged every run once, took {publishing.cpu:.1f} s of CPU.")
 
 
 if __name__ == "__main__":

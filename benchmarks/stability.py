@@ -49,9 +49,7 @@ def reduction(folder: Path) -> None:
             left = (ours["reduced_states"], ours["reduced_transitions"])
             if left != (int(states), int(transitions)):
                 sys.exit(f"{name}: merc leaves {states} and {transitions}, we {left}")
-            times.append(
-                (ours["composition_seconds"], ours["reduction_seconds"], float(merc))
-            )
+            times.append((ours["composition_seconds"], ours["reduction_seconds"], float(merc)))
         counts = (ours["states"], ours["transitions"], ours["reduced_states"])
         cells = [f"{count:,}" for count in counts]
         cells += [f"{min(column):.2f} s" for column in zip(*times)]
@@ -105,9 +103,7 @@ def pre_analysis(folder: Path) -> None:
         cells = []
         for size in SIZES:
             (folder / "system").write_text(with_mirror(shape(size // 2)))
-            outputs = [
-                solve(folder / "system", "--verdict-only") for _ in range(REPEATS)
-            ]
+            outputs = [solve(folder / "system", "--verdict-only") for _ in range(REPEATS)]
             if "Decided by: pre-analysis" not in outputs[0]:
                 sys.exit(f"the pre-analysis does not decide {shape.__name__} {size}")
             times = re.findall(r"Search time: ([\d.]+)", "".join(outputs))

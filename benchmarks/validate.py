@@ -54,14 +54,10 @@ def beside_val() -> None:
         names = ["all", "`large/`", f"`large/{domain}`"] if kind == "large" else ["all"]
         for name in names:
             groups.setdefault(name, []).append(times)
-    print(
-        "| plans | number | VAL | Planalyze | ratio |\n| --- | ---: | ---: | ---: | ---: |"
-    )
+    print("| plans | number | VAL | Planalyze | ratio |\n| --- | ---: | ---: | ---: | ---: |")
     for name, group in groups.items():
         theirs, mine = (1000 * sum(column) for column in zip(*group, strict=True))
-        print(
-            f"| {name} | {len(group)} | {theirs:.0f} ms | {mine:.1f} ms | {theirs / mine:.1f}x |"
-        )
+        print(f"| {name} | {len(group)} | {theirs:.0f} ms | {mine:.1f} ms | {theirs / mine:.1f}x |")
 
 
 DOMAIN = """(define (domain ring) (:requirements :adl :derived-predicates :action-costs)
@@ -80,9 +76,7 @@ def ring(folder: Path, places: int, steps: int) -> list[Path]:
         file.write("(define (problem walk) (:domain ring) (:objects\n")
         file.writelines(f"place{i}\n" for i in range(places))
         file.write(") (:init (at place0) (= (total-cost) 0)\n")
-        file.writelines(
-            f"(road place{i} place{(i + 1) % places})\n" for i in range(places)
-        )
+        file.writelines(f"(road place{i} place{(i + 1) % places})\n" for i in range(places))
         file.write(") (:goal (seen place1)) (:metric minimize (total-cost)))\n")
     with plan.open("w") as file:
         file.writelines(f"(go place{(i + 1) % places})\n" for i in range(steps))
@@ -91,9 +85,7 @@ def ring(folder: Path, places: int, steps: int) -> list[Path]:
 
 def growth() -> None:
     """Shows how time and memory grow with the plan and with the problem."""
-    print(
-        "\n| steps | problem file | CPU | peak memory |\n| ---: | ---: | ---: | ---: |"
-    )
+    print("\n| steps | problem file | CPU | peak memory |\n| ---: | ---: | ---: | ---: |")
     sizes = [
         (1000, 250_000),
         (1000, 1_000_000),
