@@ -75,6 +75,8 @@ impl Cost {
             {
                 cost.again.push(name.clone());
             }
+            let over = after.over_cap(experiment);
+            cost.waits.extend(over.map(|fault| format!("It would not run: {}.", fault.message)));
             let machine = &experiment.machine.name;
             if after.ci.machines.contains(machine) {
                 workflow_hours += hours;

@@ -24,10 +24,10 @@ pub enum ChangeError {
     )]
     NoRevision(String),
     #[error(
-        "this clone has no common history of `{0}` and the change\n  \
+        "this clone has no history in common with the pull request\n  \
          fix: `git fetch --unshallow`; in a workflow, check out with `fetch-depth: 0`"
     )]
-    Unrelated(String),
+    Unrelated,
     #[error("cannot make a temporary folder: {0}")]
     Temp(#[from] std::io::Error),
     #[error(transparent)]

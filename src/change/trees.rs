@@ -51,7 +51,13 @@ impl Diff {
         let tip = repo.revparse_single(base).and_then(|object| object.peel_to_commit());
         let tip = tip.map_err(|_| ChangeError::NoRevision(base.to_owned()))?.id();
         let fork = repo.merge_base(tip, repo.head()?.peel_to_commit()?.id());
-        let fork = fork.map_err(|_| ChangeError::Unrelated(base.to_owned()))?;
+        // A pull request's job checks out the merge, which differs from its base by just the change.
+        let fork = fork.unwrap_or_else(|_| {
+            crate::note!(
+                "This clone has no history in common with {base}, so all that differs counts."
+            );
+            tip
+        });
         let tree = repo.find_commit(fork)?.tree()?;
         let mut options = DiffOptions::new();
         options.include_untracked(true).recurse_untracked_dirs(true);
@@ -68,7 +74,7 @@ impl Diff {
         let repo = store.repository();
         let (ours, theirs) = (repo.head()?.peel_to_commit()?, repo.find_commit(head)?);
         let fork = repo.merge_base(ours.id(), head);
-        let fork = fork.map_err(|_| ChangeError::Unrelated("HEAD".to_owned()))?;
+        let fork = fork.map_err(|_| ChangeError::Unrelated)?;
         let mut merged = repo.merge_commits(&ours, &theirs, None)?;
         let (old, new) = match merged.has_conflicts() {
             true => (repo.find_commit(fork)?.tree()?, theirs.tree()?),

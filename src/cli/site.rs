@@ -42,7 +42,7 @@ pub fn run(context: &Context, args: Args) -> Result {
     }
     if !withheld.is_empty() {
         note!(
-            "Shown with no results, for lack of their key in PLANALYZE_KEY: {}",
+            "Held, or shown with no results for lack of their key in PLANALYZE_KEY: {}",
             withheld.join(", ")
         );
     }

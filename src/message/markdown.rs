@@ -15,8 +15,6 @@ impl Message {
     pub fn markdown(&self, limit: usize) -> String {
         let block = |block: &Block| match block {
             Block::Heading(text) => format!("### {}\n", inline(text)),
-            // Alone on a line, a tag would start a block of HTML, in which escapes do not work.
-            Block::Text(text) if text.starts_with('`') => format!("&#8203;{}\n", inline(text)),
             Block::Text(text) => inline(text) + "\n",
             Block::List(items) => {
                 items.iter().map(|item| format!("- {}\n", inline(item))).collect()

@@ -4,6 +4,7 @@ use toml::de::DeTable;
 
 use super::{Files, Result, ScaffoldError, fill, io_error};
 use crate::lab::{Form, Kind, Lab, Launch, Role, Version, is_entry_name, is_litter};
+use crate::runner::smallest_task;
 
 /// The entry's one file or, for a folder, each of `files` in it.
 fn entry(kind: Kind, name: &str, files: &[(&str, &[u8])]) -> Result<Files> {
@@ -48,16 +49,13 @@ pub fn person(login: &str, name: Option<&str>, email: Option<&str>, role: Role) 
     entry(Kind::Person, login, &[("", text.as_bytes())])
 }
 
-fn some_domain(lab: &Lab) -> Result<String> {
-    lab.domains.keys().next().cloned().ok_or(ScaffoldError::Empty(Kind::Domain))
-}
-
 pub fn suite(lab: &Lab, name: &str) -> Result<Files> {
+    let domain = lab.domains.keys().next().ok_or(ScaffoldError::Empty(Kind::Domain))?;
     let template = "description = \"What do its tasks have in common?\"\ntasks = {{ tasks }}\n";
-    entry(Kind::Suite, name, &[("", &fill(template, &[("tasks", vec![some_domain(lab)?].into())]))])
+    entry(Kind::Suite, name, &[("", &fill(template, &[("tasks", vec![domain.clone()].into())]))])
 }
 
-/// It starts with the lab's first domain and one planner, a built-in one if there is any.
+/// It starts with one planner, a built-in one if there is any, and a domain that suits it.
 pub fn experiment(lab: &Lab, name: &str, authors: &[String]) -> Result<Files> {
     let versions = lab.planners.values().flat_map(|planner| &planner.versions);
     let is_other = |version: &&Version| {
@@ -65,10 +63,12 @@ pub fn experiment(lab: &Lab, name: &str, authors: &[String]) -> Result<Files> {
     };
     let version = versions.min_by_key(is_other).ok_or(ScaffoldError::Empty(Kind::Planner))?;
     let configs = version.entrants.iter().skip(usize::from(version.entrants.len() > 1)).take(2);
+    let task = configs.clone().next().and_then(|entrant| smallest_task(lab, None, entrant));
+    let domain = task.ok_or(ScaffoldError::Empty(Kind::Domain))?.domain.clone();
     let values = [
         ("authors", authors.to_vec().into()),
         ("planners", Vec::from_iter(configs.map(|entrant| entrant.name.clone())).into()),
-        ("tasks", vec![some_domain(lab)?].into()),
+        ("tasks", vec![domain].into()),
     ];
     let text = fill(include_str!("templates/experiment.toml"), &values);
     entry(Kind::Experiment, name, &[("", &text)])

@@ -81,7 +81,7 @@ impl Hold {
     pub fn way_out(&self) -> String {
         let handles: Vec<String> = self.changes.iter().map(|(origin, _)| origin.handle()).collect();
         format!(
-            "an admin reads the change, then runs the workflow \"Approve a held change\" with `{}`; or anyone reverts it",
+            "an admin reads the change, then runs the workflow \"Approve a held change\" with \"{}\"; or anyone reverts it",
             handles.join(" ")
         )
     }

@@ -174,7 +174,7 @@ fn a_held_experiment_is_announced_and_an_admin_releases_it() {
         Vec::from_iter(mail.iter().map(|mail| &*mail.to[0])),
         ["ada@example.org", "rita@example.org"]
     );
-    assert!(mail[1].plain.contains("runs the workflow \"Approve a held change\" with `1`"));
+    assert!(mail[1].plain.contains("runs the workflow \"Approve a held change\" with \"1\""));
 
     hub.approve(ADMIN, "7").ended(&[("approve", "failure")]).says("use one of `1`");
     hub.approve(ADMIN, "#1").ran(&["approve"]);
@@ -287,6 +287,12 @@ fn a_shallow_checkout_fetches_the_history_that_it_needs() {
     let stuck = shallow(&format!("file://{}", hub.remote()));
     hub.planalyze_in(&stuck, &["run", "--publish"]).exits(2).says("fetch-depth: 0");
     stuck.planalyze(&["check", "--base", "origin/other"]).exits(2).says("no commit `origin/other`");
+
+    let pull = hub.propose("sam", add("proposed"));
+    stuck.git(&["fetch", "--quiet", "--depth=1", "origin", &format!("refs/pull/{pull}/merge")]);
+    stuck.git(&["checkout", "--quiet", "FETCH_HEAD"]);
+    let check = stuck.planalyze(&["check", "--base", "origin/main"]).exits(0);
+    check.says("Adds the experiment `proposed`").says("executes 3 new runs");
 
     let job = shallow(&server.url);
     hub.planalyze_in(&job, &["run", "--publish"])

@@ -94,6 +94,7 @@ fn new_entries_pass_the_check() {
         .says("did you mean `ada`");
     lab.planalyze(&["new", "experiment", "mine", "--author", "ada"]).exits(0);
     lab.planalyze(&["check"]).exits(0).says("2 experiments: 0 errors, 0 warnings");
+    assert!(lab.read("experiments/mine.toml").contains("tasks = [\"mine\"]"));
     lab.planalyze(&["try", "baseline", "mine"]).exits(0).says("solved");
 }
 
