@@ -6,7 +6,8 @@ Needs Docker, a C compiler, and BenchExec's `runexec` on PATH with access to cgr
 import json
 from statistics import median
 
-from workload_lab import PLANALYZE, Workload, call, runs, workload
+from usage import PLANALYZE, call
+from workload_lab import Workload, runs, workload
 
 # CPU seconds, MiB, processes, repeats.
 CASES = [

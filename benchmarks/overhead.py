@@ -12,7 +12,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from workload_lab import PLANALYZE, Workload, call, runs, workload
+from usage import PLANALYZE, call
+from workload_lab import Workload, runs, workload
 
 LAB_SCRIPT = """
 from lab.environments import LocalEnvironment

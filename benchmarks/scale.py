@@ -3,14 +3,13 @@
 Needs the lab generator: `cargo build --release --example synthetic_lab`.
 """
 
-import os
 import shutil
 import tempfile
 from pathlib import Path
 
 from usage import PLANALYZE, ROOT, Usage, measure, median, new_lab, write
 
-GENERATOR = os.environ.get("SYNTHETIC_LAB", ROOT / "target/release/examples/synthetic_lab")
+GENERATOR = PLANALYZE.parent / "examples/synthetic_lab"
 
 
 def small_report(lab: Path) -> float:

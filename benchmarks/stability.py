@@ -4,28 +4,22 @@ Needs `merc-peer` on PATH: `cargo install --path benchmarks/merc`. Prints Markdo
 """
 
 import json
-import os
 import random
 import re
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+from usage import PLANALYZE, ROOT, call
+
 CATALOG = ROOT / "catalog" / "domains" / "communicating-systems"
-PLANALYZE = os.environ.get("PLANALYZE", str(ROOT / "target" / "release" / "planalyze"))
 REPEATS = 3
 # Systems, and the mailbox sizes at which they have over a million states.
 LARGE = [("firehose-05", 5), ("commit-08", 6)]
 SIZES = [10_000, 100_000, 1_000_000]
 
 Peer = list[tuple[int, str, int]]
-
-
-def call(*command: str | Path) -> str:
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
 def solve(*arguments: str | Path) -> str:

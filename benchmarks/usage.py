@@ -34,6 +34,14 @@ def median(*command: str | Path, times: int = 3) -> Usage:
     return sorted(measure(*command) for _ in range(times))[times // 2]
 
 
+def call(*command: str | Path, cwd: Path | None = None) -> str:
+    """Runs a command that must succeed, and returns its stdout."""
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise SystemExit(f"{command} failed:\n{done.stdout}{done.stderr}")
+    return done.stdout
+
+
 def git(folder: Path, *arguments: str | Path) -> str:
     who = ["-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.org"]
     return subprocess.check_output(["git", *who, "-C", folder, *arguments], text=True)

@@ -4,33 +4,15 @@ Needs VAL's `Validate` on PATH and the competition plans in ../shared/pddl. Prin
 """
 
 import csv
-import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
-ROOT = Path(__file__).resolve().parent.parent
-DATA = ROOT.parent / "shared" / "pddl"
-PLANALYZE = os.environ.get("PLANALYZE", str(ROOT / "target" / "release" / "planalyze"))
+from usage import PLANALYZE, SHARED, measure
+
+DATA = SHARED / "pddl"
 REPEATS = 3
-
-
-class Usage(NamedTuple):
-    seconds: float
-    mebibytes: float
-    code: int
-
-
-def run(command: Sequence[str | Path]) -> Usage:
-    """Runs a command with its output discarded, and measures its CPU time and peak memory."""
-    quiet = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_WRONLY, 0) for fd in (1, 2)]
-    pid = os.posix_spawnp(command[0], tuple(command), os.environ, file_actions=quiet)
-    _, status, usage = os.wait4(pid, 0)
-    seconds = usage.ru_utime + usage.ru_stime
-    return Usage(seconds, usage.ru_maxrss / 1024, os.waitstatus_to_exitcode(status))
 
 
 def beside_val() -> None:
@@ -41,14 +23,17 @@ def beside_val() -> None:
     for row in rows:
         files = [DATA / row[column] for column in ("domain", "problem", "plan")]
         pairs = [
-            (run(["Validate", *files]), run([PLANALYZE, "validate", *files]))
+            (
+                measure("Validate", *files, check=False),
+                measure(PLANALYZE, "validate", *files, check=False),
+            )
             for _ in range(REPEATS)
         ]
         if any(ours.code != (row["verdict"] != "valid") for _, ours in pairs):
             sys.exit(f"wrong verdict for {row['plan']}")
         times = (
-            min(val.seconds for val, _ in pairs),
-            min(ours.seconds for _, ours in pairs),
+            min(val.cpu for val, _ in pairs),
+            min(ours.cpu for _, ours in pairs),
         )
         kind, domain, *_ = row["plan"].split("/")
         names = ["all", "`large/`", f"`large/{domain}`"] if kind == "large" else ["all"]
@@ -96,13 +81,9 @@ def growth() -> None:
     for places, steps in sizes:
         with tempfile.TemporaryDirectory() as folder:
             files = ring(Path(folder), places, steps)
-            best = min(run([PLANALYZE, "validate", *files]) for _ in range(REPEATS))
+            best = min(measure(PLANALYZE, "validate", *files) for _ in range(REPEATS))
             megabytes = files[1].stat().st_size / 1e6
-        if best.code != 0:
-            sys.exit(f"wrong verdict for {steps} steps among {places} places")
-        print(
-            f"| {steps:,} | {megabytes:.2f} MB | {best.seconds:.2f} s | {best.mebibytes:.0f} MiB |"
-        )
+        print(f"| {steps:,} | {megabytes:.2f} MB | {best.cpu:.2f} s | {best.megabytes:.0f} MB |")
 
 
 if __name__ == "__main__":

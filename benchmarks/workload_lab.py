@@ -2,7 +2,6 @@
 
 import json
 import os
-import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,16 +9,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-PLANALYZE = Path(os.environ.get("PLANALYZE", "target/release/planalyze")).resolve()
+from usage import PLANALYZE, call
+
 DOMAIN = "(define (domain d) (:predicates (p ?x)) (:action a :parameters (?x) :effect (p ?x)))"
-
-
-def call(*command: str | Path, cwd: Path | None = None) -> str:
-    """Runs a command that must succeed, and returns its stdout."""
-    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
-    if done.returncode:
-        raise SystemExit(f"{command} failed:\n{done.stdout}{done.stderr}")
-    return done.stdout
 
 
 @dataclass

@@ -7,6 +7,7 @@ mod crash;
 mod docker_images;
 mod docker_survive;
 mod docs;
+mod format;
 mod hostile;
 mod hub;
 mod import;

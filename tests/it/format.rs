@@ -1,0 +1,56 @@
+//! Results that release 0.1.0 wrote. The fixtures never change: every later release must open them
+//! whole, and must give their runs the same names.
+
+use serde_json::Value;
+
+use crate::sealed::with_key;
+use crate::support::{Lab, git, project};
+
+const KEY: &str = "planalyze-key-AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA";
+
+#[test]
+fn format_1_opens_whole() {
+    let (fixtures, temp) = (project().join("tests/fixtures"), tempfile::tempdir().unwrap());
+    git(
+        temp.path(),
+        &[
+            "clone",
+            "--quiet",
+            "--mirror",
+            fixtures.join("format-1.bundle").to_str().unwrap(),
+            "remote.git",
+        ],
+    );
+    let lab = Lab::clone_of(temp.path().join("remote.git"));
+    let stored: Value =
+        serde_json::from_slice(&std::fs::read(fixtures.join("format-1.json")).unwrap()).unwrap();
+    for name in ["open", "closed"] {
+        lab.planalyze(&["status", name]).exits(0).says("done");
+        let runs = with_key(&lab, KEY, &["runs", name, "--format", "json"]).exits(0).json();
+        let (runs, expected) = (runs.as_array().unwrap(), stored[name].as_array().unwrap());
+        assert_eq!(runs.len(), expected.len());
+        for (run, expected) in runs.iter().zip(expected) {
+            // Later releases may add fields, and reword reasons.
+            for (field, value) in
+                expected.as_object().unwrap().iter().filter(|(field, _)| *field != "reason")
+            {
+                assert_eq!(run[field], *value, "{field} of {run}");
+            }
+            with_key(&lab, KEY, &["log", run["id"].as_str().unwrap()])
+                .exits(0)
+                .says("Seed: ")
+                .says("(shift d1 d2 middle)");
+        }
+    }
+
+    // Each manifest opens with no help from the lab's files.
+    std::fs::remove_dir_all(lab.root.join("catalog")).unwrap();
+    std::fs::remove_dir_all(lab.root.join(".git/planalyze/cache")).unwrap();
+    let manifests = lab.git(&["ls-tree", "-r", "--name-only", "origin/results:manifests"]);
+    assert_eq!(manifests.lines().count(), 3);
+    for (name, file) in manifests.lines().filter_map(|path| path.split_once('/')) {
+        with_key(&lab, KEY, &["report", name, "--at", &file[..12]])
+            .exits(0)
+            .says("p solves 1 of 2 tasks");
+    }
+}
