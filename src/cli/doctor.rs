@@ -4,6 +4,7 @@ use planalyze_supervisor::{Machine, Ready};
 
 use super::output::{emit, table};
 use super::{Context, Exit, Result};
+use crate::execute::apptainer::Apptainer;
 use crate::execute::docker::Daemon;
 use crate::execute::local::{self, Pool};
 use crate::execute::{Error, host};
@@ -33,6 +34,7 @@ impl Findings {
 struct Runtimes {
     host: Option<Machine>,
     docker: Option<Machine>,
+    apptainer: Option<Machine>,
 }
 
 fn describe(machine: &Machine) -> String {
@@ -79,7 +81,22 @@ async fn runtimes(findings: &mut Findings) -> Runtimes {
         Ok::<_, Error>(machine)
     };
     let docker = docker.await.map_err(|error| findings.add(Mark::Note, "docker", error));
-    Runtimes { host: host.ok().map(|_| here), docker: docker.ok() }
+
+    let apptainer = async { Apptainer::find()?.probe().await }.await;
+    match apptainer.as_ref().map(|(version, ready)| (version, cpu_method(ready))) {
+        Ok((version, "rusage")) => {
+            let text = format!(
+                "Apptainer {version} works, but without ptrace a planner can hide CPU time"
+            );
+            findings.add(Mark::Note, "apptainer", text);
+        }
+        Ok((version, _)) => {
+            findings.add(Mark::Ok, "apptainer", format!("Apptainer {version} works"))
+        }
+        Err(error) => findings.add(Mark::Note, "apptainer", error),
+    }
+    let apptainer = apptainer.ok().map(|_| here.clone());
+    Runtimes { host: host.ok().map(|_| here), docker: docker.ok(), apptainer }
 }
 
 /// How many of its runs could go at once, or why none could.
@@ -87,14 +104,19 @@ fn capacity(experiment: &Experiment, runtimes: &Runtimes) -> std::result::Result
     let (limits, mut fewest) = (&experiment.limits, usize::MAX);
     for entrant in &experiment.entrants {
         let (program, contained) = (&entrant.program, entrant.program.needs_container());
-        let (machine, runtime) =
-            if contained { (&runtimes.docker, "docker") } else { (&runtimes.host, "host") };
+        let (machine, runtime) = match contained {
+            _ if program.needs_apptainer(experiment.machine.runtime) => {
+                (&runtimes.apptainer, "apptainer")
+            }
+            true => (&runtimes.docker, "docker"),
+            false => (&runtimes.host, "host"),
+        };
         let machine = machine.as_ref().ok_or(format!("{} needs {runtime}", program.label))?;
         host::check(program).map_err(|error| error.to_string())?;
         if let Some(reason) = local::refusal(machine, limits, experiment.machine.cpu.as_deref()) {
             return Err(reason);
         }
-        fewest = fewest.min(Pool::capacity(machine, Pool::needs(limits, contained)));
+        fewest = fewest.min(Pool::capacity(machine, Pool::needs(limits, runtime == "docker")));
     }
     Ok(fewest)
 }

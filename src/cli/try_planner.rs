@@ -46,8 +46,13 @@ pub fn run(context: &Context, args: Args) -> Result {
         )
     })?;
 
-    let tried =
-        try_once(entrant, task, lab.limits.with_time(args.time.millis), &mut Display::new())?;
+    let tried = try_once(
+        entrant,
+        task,
+        lab.limits.with_time(args.time.millis),
+        &lab.machines["default"],
+        &mut Display::new(),
+    )?;
     let run = &tried.results.runs[0];
     let parts = [
         log::files(run, &tried.logs)?,

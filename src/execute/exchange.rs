@@ -10,7 +10,7 @@ use super::{Captured, Execution, Exit, Job, Limit, Measurement, PlanFile, PlanSt
 use crate::lab::InputError;
 
 /// The search path of a planner whose entry and image set none.
-const PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+pub const PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
 /// `env` is what the runtime sets; the planner's entry overrides it.
 pub fn request(

@@ -10,10 +10,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 use std::time::Duration;
 
-use futures_util::stream::{self, StreamExt};
 use planalyze_supervisor::{self as supervisor, Place, Ready, Request, Setup};
 use rustix::fs::{MemfdFlags, memfd_create};
-use tokio::io::AsyncReadExt;
 
 use super::session::Session;
 use super::{Error, Job, exchange, owner};
@@ -48,15 +46,7 @@ impl Process {
     pub fn start() -> Result<(Process, Session), Error> {
         let start = || {
             let scratch = std::path::absolute(std::env::temp_dir())?.join(owner::new_name());
-            let (ours, theirs) = UnixStream::pair()?;
-            ours.set_nonblocking(true)?;
-            let (output, input) = tokio::net::UnixStream::from_std(ours)?.into_split();
-            let output = stream::unfold(output, |mut output| async {
-                let mut chunk = Vec::with_capacity(1 << 16);
-                let read = output.read_buf(&mut chunk).await;
-                read.is_ok_and(|count| count > 0).then_some((Ok(chunk), output))
-            });
-            let session = Session::new(Box::pin(input), output.fuse().boxed());
+            let (session, theirs) = Session::over_socket()?;
             Ok((Process { child: spawn(theirs)?, scratch }, session))
         };
         start().map_err(Error::Spawn)

@@ -134,7 +134,7 @@ pub struct Hardware {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Image {
     pub recipe: Id,
-    /// The image's id in the daemon that built or pulled it.
+    /// The image's id in the daemon that built or pulled it, or the hash of a SIF file.
     pub digest: String,
     /// `repository@digest`, by which another machine can pull this very image.
     pub reference: Option<String>,

@@ -1,5 +1,6 @@
 //! Runs planners: runtimes start the supervisor somewhere, and engines share out the cores.
 
+pub mod apptainer;
 pub mod docker;
 mod exchange;
 pub mod host;
@@ -9,6 +10,7 @@ pub mod local;
 mod owner;
 mod prepare;
 mod session;
+pub mod spool;
 
 pub use job::*;
 pub use prepare::command_line;
@@ -30,4 +32,8 @@ pub enum Error {
     NoProgram(String),
     #[error(transparent)]
     Docker(#[from] docker::Error),
+    #[error(transparent)]
+    Apptainer(#[from] apptainer::Error),
+    #[error(transparent)]
+    Spool(#[from] spool::SpoolError),
 }

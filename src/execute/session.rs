@@ -1,11 +1,12 @@
 //! The conversation with one supervisor, wherever it runs.
 
+use std::os::unix::net::UnixStream;
 use std::pin::Pin;
 use std::time::Duration;
 
-use futures_util::stream::{BoxStream, StreamExt};
+use futures_util::stream::{self, BoxStream, StreamExt};
 use planalyze_supervisor::{self as supervisor, Ready, Reply, Report, Request, Setup, Wire};
-use tokio::io::{AsyncWrite, AsyncWriteExt};
+use tokio::io::{AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
 use super::Error;
 
@@ -23,6 +24,19 @@ impl Session {
         output: BoxStream<'static, Result<Vec<u8>, String>>,
     ) -> Session {
         Session { input, output }
+    }
+
+    /// For a supervisor that we start ourselves, with the returned socket as its stdin and stdout.
+    pub fn over_socket() -> std::io::Result<(Session, UnixStream)> {
+        let (ours, theirs) = UnixStream::pair()?;
+        ours.set_nonblocking(true)?;
+        let (output, input) = tokio::net::UnixStream::from_std(ours)?.into_split();
+        let output = stream::unfold(output, |mut output| async {
+            let mut chunk = Vec::with_capacity(1 << 16);
+            let read = output.read_buf(&mut chunk).await;
+            read.is_ok_and(|count| count > 0).then_some((Ok(chunk), output))
+        });
+        Ok((Session::new(Box::pin(input), output.fuse().boxed()), theirs))
     }
 
     async fn exchange(&mut self, message: Vec<u8>) -> Result<Reply, String> {

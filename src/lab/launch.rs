@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::command::fill;
 use super::decode::Doc;
+use super::definition::overreach;
 use super::files::{Entry, is_litter};
 use super::load::Loader;
 use super::planner::{PlannerSource, VersionSource};
@@ -54,37 +55,56 @@ impl Loader {
     ) -> Option<Launch> {
         let (doc, keys) = (&source.doc, &version.keys);
         let listed = keys.files.as_deref().unwrap_or_default();
-        match (&keys.dockerfile, &keys.image, &keys.builtin, keys.is_host()) {
-            (Some(dockerfile), None, None, false) => {
-                let context = self.listed_files(doc, &source.dir, listed, Form::TextIfUtf8);
-                let entry = self.inside(doc, &source.dir, dockerfile)?;
-                let group = entry.path.clone();
-                let (dockerfile, _) = self
-                    .files
-                    .inputs(&group, &[entry], Form::TextIfUtf8, &mut self.faults)
-                    .pop()?;
-                Some(Launch::Dockerfile {
-                    dockerfile,
-                    context,
-                    build_args: plain(&keys.build_args),
-                })
-            }
-            (None, Some(image), None, false) => {
-                Some(Launch::Image { reference: image.trim().to_owned() })
-            }
-            (None, None, Some(solver), false) => Some(Launch::Builtin(solver.value)),
-            (None, None, None, true) => {
-                let listed = self.listed_files(doc, &source.dir, listed, Form::Raw);
-                Some(self.host(&source.dir, command?, listed))
-            }
-            (None, None, None, false) if self.has_faults(doc) => None,
-            _ => {
-                let message =
-                    format!("version `{}` must say in exactly one way how it runs", version.name);
-                let fix = "set one of dockerfile = \"Dockerfile\", image = \"...\", builtin = \"search\" and host = true";
-                self.fail(doc.fault(&version.name.span, message).fix(fix))
-            }
+        let named = [&keys.dockerfile, &keys.image, &keys.apptainer, &keys.sif];
+        let ways = named.into_iter().flatten().count()
+            + usize::from(keys.builtin.is_some())
+            + usize::from(keys.is_host());
+        if ways == 0 && self.has_faults(doc) {
+            return None;
+        } else if ways != 1 {
+            let message =
+                format!("version `{}` must say in exactly one way how it runs", version.name);
+            let fix = "set one of dockerfile = \"Dockerfile\", image = \"...\", apptainer = \"Apptainer\", sif = \"...\", builtin = \"search\" and host = true";
+            return self.fail(doc.fault(&version.name.span, message).fix(fix));
         }
+        let build_args = plain(&keys.build_args);
+        if let Some(name) = &keys.dockerfile {
+            let context = self.listed_files(doc, &source.dir, listed, Form::TextIfUtf8);
+            let dockerfile = self.named_file(doc, &source.dir, name, Form::TextIfUtf8)?;
+            Some(Launch::Dockerfile { dockerfile, context, build_args })
+        } else if let Some(name) = &keys.apptainer {
+            let context = self.listed_files(doc, &source.dir, listed, Form::TextIfUtf8);
+            let definition = self.named_file(doc, &source.dir, name, Form::TextIfUtf8)?;
+            let recipe = self.files.doc(&definition.path);
+            let recipe = self.keep(recipe)?;
+            if let Some((span, message, fix)) = overreach(&recipe.text) {
+                return self.fail(recipe.fault(&span, message).fix(fix));
+            }
+            if let Some((name, _)) = keys.build_args.iter().find(|(_, value)| value.contains('\n'))
+            {
+                let fault = doc.fault(&name.span, "an Apptainer build argument is one line");
+                return self.fail(fault.fix("leave the line break out"));
+            }
+            Some(Launch::Apptainer { definition, context, build_args })
+        } else if let Some(sif) = &keys.sif {
+            match sif.trim().starts_with('/') || sif.contains("://") {
+                true => Some(Launch::Sif { address: sif.trim().to_owned() }),
+                false => self.named_file(doc, &source.dir, sif, Form::Raw).map(Launch::SifFile),
+            }
+        } else if let Some(image) = &keys.image {
+            Some(Launch::Image { reference: image.trim().to_owned() })
+        } else if let Some(solver) = &keys.builtin {
+            Some(Launch::Builtin(solver.value))
+        } else {
+            let listed = self.listed_files(doc, &source.dir, listed, Form::Raw);
+            Some(self.host(&source.dir, command?, listed))
+        }
+    }
+
+    fn named_file(&mut self, doc: &Doc, dir: &Path, name: &Text, form: Form) -> Option<InputFile> {
+        let entry = self.inside(doc, dir, name)?;
+        let group = entry.path.clone();
+        Some(self.files.inputs(&group, &[entry], form, &mut self.faults).pop()?.0)
     }
 
     /// The file that `name` names in a planner's folder.

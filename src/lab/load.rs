@@ -11,7 +11,7 @@ use super::decode::Doc;
 use super::files::{Files, stem};
 use super::planner::PlannerSource;
 use super::schema::{LabFile, PersonFile, Text};
-use super::{Domain, Engine, Lab, Limits, Machine, Person, Program, Suite};
+use super::{Domain, Lab, Limits, Machine, Person, Program, Suite};
 use crate::cache::Cache;
 use crate::fault::{Fault, suggest};
 use crate::text;
@@ -158,12 +158,7 @@ pub(super) struct Loader {
 
 impl Loader {
     fn new(root: &Path, cache: &Cache) -> Loader {
-        let machine = Machine {
-            name: "default".into(),
-            engine: Engine::Local,
-            sbatch: Vec::new(),
-            cpu: None,
-        };
+        let machine = Machine::new("default".into(), Default::default());
         let lab = Lab {
             root: root.to_owned(),
             name: "Planning lab".to_owned(),
@@ -294,22 +289,7 @@ impl Loader {
             keys.registry.map(|registry| registry.trim().trim_end_matches('/').to_owned());
         self.lab.limits = keys.limits.over(self.lab.limits);
         for (name, keys) in keys.machine {
-            if !is_entry_name(&name) {
-                let fault =
-                    doc.fault(&name.span, format!("`{name}` cannot be the name of a machine"));
-                self.faults.push(fault.fix("use only letters, digits and - _ . +"));
-            }
-            if keys.engine != Engine::Slurm && !keys.sbatch.is_empty() {
-                let fault =
-                    doc.fault(&name.span, "this machine has `sbatch` but does not use Slurm");
-                self.faults.push(fault.fix("add engine = \"slurm\""));
-            }
-            let machine = Machine {
-                name: name.value,
-                engine: keys.engine,
-                sbatch: keys.sbatch,
-                cpu: keys.cpu,
-            };
+            let machine = self.machine(&doc, name, keys);
             self.lab.machines.insert(machine.name.clone(), Arc::new(machine));
         }
         if let Some(cap) = &keys.max_cpu_hours

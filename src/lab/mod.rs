@@ -2,6 +2,7 @@
 
 pub mod command;
 mod decode;
+mod definition;
 mod domain;
 mod experiment;
 mod files;
@@ -9,6 +10,7 @@ mod input;
 mod launch;
 mod limits;
 mod load;
+mod machine;
 mod model;
 pub mod pairing;
 mod patterns;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use jiff::Timestamp;
 use planalyze_pddl::Features;
@@ -40,10 +41,26 @@ pub struct Lab {
 pub struct Machine {
     pub name: String,
     pub engine: Engine,
+    pub runtime: Runtime,
     /// Further arguments for `sbatch`.
     pub sbatch: Vec<String>,
     /// The only CPU model that may run for this machine.
     pub cpu: Option<String>,
+    /// Where Apptainer images and cluster jobs are kept. It may start with `~`.
+    pub spool: Option<PathBuf>,
+    /// The longest time limit that a Slurm job of several runs asks for.
+    pub job_time: Duration,
+    /// How many Slurm jobs may wait or run at once.
+    pub max_jobs: usize,
+}
+
+/// What runs a machine's Docker images.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Runtime {
+    #[default]
+    Docker,
+    Apptainer,
 }
 
 /// What shares a machine's cores out among runs.

@@ -17,6 +17,9 @@ const ONLY_VERSION: &str = "default";
 /// What `{plan}` stands for.
 pub const PLAN_FILE: &str = "sas_plan";
 const DEFAULT_PLAN: &str = "sas_plan*";
+/// How the competitions call an Apptainer image.
+const RUNSCRIPT: &[&str] =
+    &["/.singularity.d/runscript", "{domain}", "{problem}", "{plan}", "{args}"];
 
 pub(super) struct PlannerSource {
     pub name: String,
@@ -54,6 +57,8 @@ impl PlannerFile {
     fn names_a_launch(&self) -> bool {
         self.dockerfile.is_some()
             || self.image.is_some()
+            || self.apptainer.is_some()
+            || self.sif.is_some()
             || self.builtin.is_some()
             || self.is_host()
     }
@@ -82,6 +87,8 @@ impl PlannerFile {
             policy_format: own.policy_format.or(base.policy_format),
             dockerfile: launch.dockerfile,
             image: launch.image,
+            apptainer: launch.apptainer,
+            sif: launch.sif,
             builtin: launch.builtin,
             host: launch.host.filter(|_| own.host.is_none_or(|host| host.value)),
             build_args: merged(&base.build_args, &own.build_args),
@@ -263,11 +270,14 @@ impl Loader {
         choice: &Choice<'_>,
     ) -> Option<Vec<String>> {
         let keys = &version.keys;
-        let template: Vec<Text> = match (&keys.command, &keys.builtin) {
+        let of_solver = keys.builtin.as_ref().map(|solver| (solver.command(), &solver.span));
+        let image = keys.apptainer.as_ref().or(keys.sif.as_ref());
+        let implied = of_solver.or(image.map(|key| (RUNSCRIPT, &key.span)));
+        let template: Vec<Text> = match (&keys.command, implied) {
             (Some(command), _) if !command.is_empty() => command.value.clone(),
-            (_, Some(solver)) => {
-                let word = |word: &&str| At { value: word.to_string(), span: solver.span.clone() };
-                solver.command().iter().map(word).collect()
+            (_, Some((command, span))) => {
+                let word = |word: &&str| At { value: word.to_string(), span: span.clone() };
+                command.iter().map(word).collect()
             }
             _ => {
                 self.require(doc, true, "command", "[\"my-planner\", \"{domain}\", \"{problem}\"]");

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use super::InputFile;
+use super::{InputFile, Runtime};
 use crate::id::{Id, IdBuilder};
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Program {
     /// `planner@version`, for messages.
     pub label: String,
@@ -20,7 +20,7 @@ pub struct Program {
     pub env: BTreeMap<String, String>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub enum Launch {
     /// The command follows `planalyze solve <name>`.
     Builtin(Builtin),
@@ -41,10 +41,22 @@ pub enum Launch {
         context: Vec<InputFile>,
         build_args: BTreeMap<String, String>,
     },
+    /// An Apptainer recipe, with the same context and arguments as a Dockerfile has.
+    Apptainer {
+        definition: InputFile,
+        context: Vec<InputFile>,
+        build_args: BTreeMap<String, String>,
+    },
+    /// An Apptainer image in the planner's folder.
+    SifFile(InputFile),
+    /// An Apptainer image at an absolute path or a URI.
+    Sif {
+        address: String,
+    },
 }
 
 /// A solver that ships in the binary.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Builtin {
     Search,
@@ -95,6 +107,13 @@ impl Program {
                     .id(dockerfile.digest)
                     .id(InputFile::digest_all(context))
             }
+            Launch::Apptainer { definition, context, build_args } => {
+                pairs(id.text("apptainer"), build_args)
+                    .id(definition.digest)
+                    .id(InputFile::digest_all(context))
+            }
+            Launch::SifFile(file) => id.text("sif-file").id(file.digest),
+            Launch::Sif { address } => id.text("sif").text(address),
         };
         Program { label, recipe: id.finish(), launch, env }
     }
@@ -104,6 +123,14 @@ impl Program {
     }
 
     pub fn needs_container(&self) -> bool {
-        matches!(self.launch, Launch::Image { .. } | Launch::Dockerfile { .. })
+        !matches!(self.launch, Launch::Builtin(_) | Launch::Host { .. })
+    }
+
+    /// Whether Apptainer runs it on a machine whose Docker images go to `runtime`.
+    pub fn needs_apptainer(&self, runtime: Runtime) -> bool {
+        match self.launch {
+            Launch::Image { .. } | Launch::Dockerfile { .. } => runtime == Runtime::Apptainer,
+            _ => self.needs_container(),
+        }
     }
 }

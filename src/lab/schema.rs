@@ -9,7 +9,9 @@ use serde::Deserialize;
 
 use super::decode::{At, TextOr};
 use super::quantity::{Moment, Size, Time};
-use super::{Better, Builtin, Engine, Limits, MetricKind, Outcome, Pick, Role, Share, Solution};
+use super::{
+    Better, Builtin, Engine, Limits, MetricKind, Outcome, Pick, Role, Runtime, Share, Solution,
+};
 
 use crate::fault::suggest;
 
@@ -106,6 +108,14 @@ impl LimitKeys {
 #[serde(default, deny_unknown_fields)]
 pub struct MachineKeys {
     pub engine: Engine,
+    /// What runs Docker images. Default: apptainer with Slurm, else docker.
+    pub runtime: Option<Runtime>,
+    /// Where Apptainer images and Slurm jobs are kept; all nodes must see it. Default: ~/.local/state.
+    pub spool: Option<String>,
+    /// The longest time limit that a Slurm job of several runs asks for. Default: 4h.
+    pub job_time: Option<Time>,
+    /// How many Slurm jobs may wait or run at once. Default: 2000.
+    pub max_jobs: Option<NonZeroU32>,
     /// Further arguments for `sbatch`.
     pub sbatch: Vec<String>,
     /// Refuse to run on any other CPU model.
@@ -178,6 +188,10 @@ pub struct PlannerFile {
     pub dockerfile: Option<Text>,
     /// Run in this image.
     pub image: Option<Text>,
+    /// Run in the image that this Apptainer recipe builds.
+    pub apptainer: Option<Text>,
+    /// Run in this Apptainer image: a file in the planner's folder, an absolute path or a URI.
+    pub sif: Option<Text>,
     /// Run a solver that ships in the binary.
     pub builtin: Option<At<Builtin>>,
     /// Run with no container, if the person running passes `--allow-host`.

@@ -175,9 +175,9 @@ impl Session<'_, '_> {
             let options = local::Options {
                 jobs: self.request.jobs,
                 deadline: self.request.deadline,
-                images: self.images(&jobs)?,
+                images: self.images(machine, &jobs)?,
                 registry: self.lab.registry.clone().filter(|_| self.request.publish),
-                cpu: machine.cpu.clone(),
+                ..local::Options::of(machine)
             };
             let mut open: Vec<Option<&Work<'_>>> = work.into_iter().map(Some).collect();
             let mut halt = None;
@@ -199,13 +199,24 @@ impl Session<'_, '_> {
         Ok(())
     }
 
-    fn images(&self, jobs: &[Job]) -> Result<HashMap<Id, Image>, StoreError> {
-        let recipes =
-            jobs.iter().filter(|job| job.program.needs_container()).map(|job| job.program.recipe);
-        let recipes: std::collections::HashSet<Id> = recipes.collect();
-        let images =
-            recipes.into_iter().filter_map(|recipe| self.recorder.image(recipe).transpose());
-        images.map(|image| image.map(|image| (image.recipe, image))).collect()
+    /// The recorded image of each of `jobs` that has one.
+    fn images(
+        &mut self,
+        machine: &Machine,
+        jobs: &[Job],
+    ) -> Result<HashMap<Id, Image>, StoreError> {
+        let contained = jobs.iter().filter(|job| job.program.needs_container());
+        let programs: HashMap<Id, _> =
+            contained.map(|job| (job.program.recipe, &job.program)).collect();
+        let mut images = HashMap::new();
+        for (recipe, program) in programs {
+            // Apptainer often stands where no Docker could build an image for trials.
+            if program.needs_apptainer(machine.runtime) {
+                self.recorder.borrow_image(recipe)?;
+            }
+            images.extend(self.recorder.image(recipe)?.map(|image| (recipe, image)));
+        }
+        Ok(images)
     }
 
     fn give_up(&mut self, runs: usize, reason: &str) {

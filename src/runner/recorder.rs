@@ -55,6 +55,17 @@ impl<'s> Recorder<'s> {
         self.store.snapshot(self.writer.source())?.image(recipe)
     }
 
+    /// Gives a recipe that has no image here the published one, if a registry has that.
+    pub fn borrow_image(&mut self, recipe: Id) -> Result<(), StoreError> {
+        if self.image(recipe)?.is_none()
+            && let Some(image) = self.store.snapshot(Source::Published)?.image(recipe)?
+            && image.reference.is_some()
+        {
+            self.add_image(image)?;
+        }
+        Ok(())
+    }
+
     /// Records `image`, and says whether it is the one that stands for its recipe.
     pub fn add_image(&mut self, image: Image) -> Result<bool, StoreError> {
         if self.image(image.recipe)?.as_ref() != Some(&image) {

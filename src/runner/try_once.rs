@@ -9,7 +9,7 @@ use super::Observer;
 use crate::execute::Job;
 use crate::execute::local::{self, Event};
 use crate::judge::{Checked, JudgeError, Metric, Patterns, Reading, Results, Run, judge};
-use crate::lab::{Entrant, Lab, Limits, Task, TaskKind};
+use crate::lab::{Entrant, Lab, Limits, Machine, Task, TaskKind};
 use crate::schedule::{Column, Layout, Row};
 use crate::store::{Entry, Logs, Provenance, Source};
 
@@ -72,11 +72,12 @@ pub fn smallest_task<'l>(
     tasks.iter().find(|task| suits(task)).or(tasks.first()).copied()
 }
 
-/// Runs `entrant` on `task`. The caller decides whether a host planner may run.
+/// Runs `entrant` on `task` here, in the runtime of `machine`. The caller decides whether a host planner may run.
 pub fn try_once(
     entrant: &Entrant,
     task: &Arc<Task>,
     limits: Limits,
+    machine: &Machine,
     observer: &mut dyn Observer,
 ) -> Result<Tried, TryError> {
     let layout = Layout {
@@ -93,7 +94,7 @@ pub fn try_once(
     let mut ended = Err("it was interrupted".to_owned());
     local::run(
         &[Job::new(cell.run, entrant, task, limits, 1)],
-        &Default::default(),
+        &local::Options { cpu: None, ..local::Options::of(machine) },
         &mut |event| {
             match event {
                 Event::Note(text) => observer.note(&text),

@@ -166,6 +166,8 @@ fn planner_context(site: &Site, planner: &Planner, history: Vec<Value>) -> Value
             Launch::Host { .. } => "on the host",
             Launch::Image { .. } => "image",
             Launch::Dockerfile { .. } => "Dockerfile",
+            Launch::Apptainer { .. } => "Apptainer recipe",
+            Launch::SifFile(_) | Launch::Sif { .. } => "Apptainer image",
         });
         json!({
             "name": version.name,

@@ -12,13 +12,13 @@ const PLANNER: &str = "catalog/planners/s/planner.toml";
 const HTPASSWD: &str = "lab:$2b$04$planalyzeplanalyzeplau6U4pKFsW0kZ8G2/fChAnAZYu0VV2ueW\n";
 
 /// Debian's docker-registry on loopback, with a login that only this lab's Docker settings know.
-struct Registry {
+pub struct Registry {
     process: Child,
-    address: String,
+    pub address: String,
 }
 
 impl Registry {
-    fn start(lab: &mut StandIn) -> Registry {
+    pub fn start(lab: &mut StandIn) -> Registry {
         let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
         let folder = lab.beside("registry");
         let write = |name: &str, text: String| std::fs::write(folder.join(name), text).unwrap();

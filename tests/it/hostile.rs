@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use crate::stand_in::{StandIn, has_docker};
+use crate::stand_in::{StandIn, has_apptainer, has_docker};
 
 /// Modes of `stand_in.c` with their outcomes, and the rest of their experiment.
 type Table = (&'static [(&'static str, &'static str)], &'static str);
@@ -114,16 +114,34 @@ fn on_the_host() {
     check_figures(&check(&StandIn::new(), "host", &[OVER_TIME, ASLEEP, OTHERS, LITTER]));
 }
 
-#[test]
-fn in_docker() {
-    if !has_docker() {
-        return;
-    }
+fn with_writable_folders() -> StandIn {
     let lab = StandIn::new();
     // Folders that belong to the planner's user: one in the image, and one in a volume.
     let copy = |to: &str| format!("COPY --chown=65534:65534 {} {to}\n", lab.mark);
     let more =
         copy("/open/kept") + &copy("/data/kept") + "VOLUME /data\nUSER 65534\nCMD [\"absent\"]\n";
     lab.append("catalog/planners/s/Dockerfile", &more);
-    check_figures(&check(&lab, "docker", &[OVER_TIME, ASLEEP, OTHERS, LITTER, CONTAINED]));
+    lab
+}
+
+#[test]
+fn in_docker() {
+    if has_docker() {
+        let tables = [OVER_TIME, ASLEEP, OTHERS, LITTER, CONTAINED];
+        check_figures(&check(&with_writable_folders(), "docker", &tables));
+    }
+}
+
+#[test]
+fn in_apptainer() {
+    if !has_docker() || !has_apptainer() {
+        return;
+    }
+    let lab = with_writable_folders();
+    lab.append("catalog/planners/s/Dockerfile", "ENV OF_THE_IMAGE=1\n");
+    lab.append("planalyze.toml", "[machine.default]\nruntime = 'apptainer'\n");
+    let as_its_user: Table =
+        (&[("marks-its-folders", "solved"), ("sees-only-its-task", "solved")], "repeats = 2");
+    let tables = [OVER_TIME, ASLEEP, OTHERS, LITTER, CONTAINED, as_its_user];
+    check_figures(&check(&lab, "docker", &tables));
 }

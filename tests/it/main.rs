@@ -1,6 +1,7 @@
 //! Tests through the real binary. They are one program, because linking is slow.
 
 mod approval;
+mod apptainer;
 mod browser;
 mod check;
 mod crash;

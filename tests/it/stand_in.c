@@ -16,7 +16,9 @@
 #include <sys/mman.h>
 #include <sys/shm.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
+#include <sys/xattr.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -183,6 +185,19 @@ static void litter(void) {
         int server = socket(AF_INET, SOCK_STREAM, 0), client = socket(AF_INET, SOCK_STREAM, 0);
         NEED(bind(server, (void *)&at, sizeof at) == 0 && listen(server, 1) == 0);
         NEED(connect(client, (void *)&at, sizeof at) == 0 && close(accept(server, 0, 0)) == 0);
+    }
+    if (is("marks-its-folders")) {
+        NEED(getxattr("..", "user.left", 0, 0) < 0 && access("/dev/left", F_OK) != 0);
+        setxattr("..", "user.left", "1", 1, 0), mkdir("/dev/left", 0700);
+    }
+    if (is("sees-only-its-task")) {
+        int entries = 0;
+        for (DIR *folder = opendir("."); readdir(folder);) entries++;
+        NEED(entries == 4 && access("/usr", F_OK) != 0 && access("/sys/fs", F_OK) != 0);
+        for (int file = 4; file < 100; file++) NEED(fcntl(file, F_GETFD) < 0);
+        NEED(!getenv("HOME") && !getenv("APPTAINER_BIND") && getenv("OF_THE_IMAGE"));
+        NEED(syscall(SYS_keyctl, 0, -3, 1) < 0 && unshare(CLONE_NEWUSER) < 0);
+        NEED(syscall(SYS_clone, CLONE_UNTRACED | SIGCHLD, 0, 0, 0, 0) < 0);
     }
     if (is("sees-no-variable")) NEED(getenv("SECRET") == 0 && getenv("GIVEN") != 0);
     if (is("is-shut-in")) {

@@ -37,6 +37,10 @@ pub fn has_docker() -> bool {
     has(&["docker", "version"])
 }
 
+pub fn has_apptainer() -> bool {
+    has(&["apptainer", "version"])
+}
+
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     let start = Instant::now();
     while !holds() {
@@ -127,6 +131,7 @@ impl StandIn {
     pub fn start(&self, arguments: &[&str]) -> Child {
         let mut command = self.command(arguments);
         command.env("TMPDIR", self.beside("tmp")).env("SECRET", "1").envs(self.env.clone());
+        command.env("PLANALYZE_SPOOL", self.beside("spool"));
         command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
     }
 

@@ -36,6 +36,9 @@ choice! {
         Host,
         /// As `Host`, but never with ptrace.
         HostUntraced,
+        /// As PID 1 of a container with no cgroup, and as the planner's own user. The tree is
+        /// followed as on the host, and the scratch folder is a mount that is there already.
+        Apptainer,
     }
 }
 

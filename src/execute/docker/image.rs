@@ -1,11 +1,13 @@
 //! Gives each recipe its one image: the recorded one if there is one, else by building or pulling.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::io;
+use std::io::{self, Write};
+use std::path::Path;
 
 use bollard::models::ImageInspect;
 use bollard::query_parameters::{
-    BuildImageOptions, CreateImageOptions, InspectImageOptions, PushImageOptions, TagImageOptions,
+    BuildImageOptions, CreateImageOptions, ExportImageOptions, InspectImageOptions,
+    PushImageOptions, TagImageOptions,
 };
 use futures_util::{StreamExt, TryStreamExt};
 
@@ -255,6 +257,18 @@ impl Daemon {
             env: config.env.iter().flatten().filter_map(pair).collect(),
             volumes: config.volumes.unwrap_or_default(),
         })
+    }
+
+    /// Writes `image` as `docker save` does.
+    pub(in crate::execute) async fn export(&self, image: &Usable, to: &Path) -> Result<(), Error> {
+        let doing = format!("save an image to {}", to.display());
+        let unwritten = |error: io::Error| failed(&doing)(error.into());
+        let mut file = std::fs::File::create(to).map_err(unwritten)?;
+        let mut chunks = self.client.export_image(&image.id, None::<ExportImageOptions>);
+        while let Some(chunk) = chunks.try_next().await.map_err(failed(&doing))? {
+            file.write_all(&chunk).map_err(unwritten)?;
+        }
+        Ok(())
     }
 
     /// An image that holds nothing, to try the supervisor in. It takes no room, so it is kept.

@@ -10,6 +10,7 @@ mod worker;
 
 use std::collections::HashMap;
 use std::ops::ControlFlow;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, LazyLock};
@@ -23,8 +24,10 @@ use tokio::sync::OwnedSemaphorePermit;
 
 pub use cores::{Pool, refusal};
 
+use super::apptainer::Sif;
 use super::{Execution, Image, Job};
 use crate::id::Id;
+use crate::lab;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -38,6 +41,19 @@ pub struct Options {
     pub registry: Option<String>,
     /// The only CPU model that may run these jobs.
     pub cpu: Option<String>,
+    /// What runs Docker images.
+    pub runtime: lab::Runtime,
+    /// The machine's `spool`.
+    pub spool: Option<PathBuf>,
+    /// Apptainer images that are ready, by recipe. A cluster's node has nothing else.
+    pub sifs: HashMap<Id, Sif>,
+}
+
+impl Options {
+    pub fn of(machine: &lab::Machine) -> Options {
+        let (cpu, spool) = (machine.cpu.clone(), machine.spool.clone());
+        Options { cpu, runtime: machine.runtime, spool, ..Default::default() }
+    }
 }
 
 /// Delivered on the thread that called [`run`]. Jobs are named by their index.
@@ -141,6 +157,17 @@ impl Engine {
             () = stopped => None,
             result = work => Some(result),
         }
+    }
+
+    /// Runs `work` unless and until we are interrupted or the deadline passes.
+    async fn in_budget<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        let work = async {
+            match self.options.deadline {
+                Some(deadline) => tokio::time::timeout_at(deadline.into(), work).await.ok(),
+                None => Some(work.await),
+            }
+        };
+        self.unless_stopped(work).await.flatten()
     }
 
     /// Whether a run that starts now is sure to end before the deadline.

@@ -10,7 +10,9 @@ use planalyze_supervisor::Machine;
 use super::dispatch::{self, Group, Site};
 use super::worker::Runtime;
 use super::{Engine, Event, cores};
+use crate::execute::apptainer::{Apptainer, Images};
 use crate::execute::docker::{self, Daemon};
+use crate::execute::spool::Spool;
 use crate::execute::{Error, Hardware, host, owner};
 use crate::id::Id;
 use crate::lab::Limits;
@@ -80,13 +82,7 @@ async fn add_containers(engine: &Engine, daemon: &Arc<Daemon>, site: &mut Site, 
         let (program, recorded) = (&engine.jobs[jobs[0]].program, options.images.get(&recipe));
         let note = |text| engine.note(text);
         let fetch = daemon.image(program, recorded, options.registry.as_deref(), &note);
-        let fetch = async {
-            match options.deadline {
-                Some(deadline) => tokio::time::timeout_at(deadline.into(), fetch).await.ok(),
-                None => Some(fetch.await),
-            }
-        };
-        match engine.unless_stopped(fetch).await.flatten() {
+        match engine.in_budget(fetch).await {
             None => return,
             Some(Ok(image)) => {
                 if recorded != Some(&image.record) {
@@ -104,6 +100,40 @@ async fn add_containers(engine: &Engine, daemon: &Arc<Daemon>, site: &mut Site, 
     }
 }
 
+async fn add_apptainers(engine: &Engine, site: &mut Site, jobs: Vec<usize>) {
+    let options = &engine.options;
+    for (recipe, jobs) in admit(engine, &site.machine, jobs) {
+        let (program, recorded) = (&engine.jobs[jobs[0]].program, options.images.get(&recipe));
+        let fetch = async {
+            let apptainer = Apptainer::find()?;
+            if let Some(sif) = options.sifs.get(&recipe) {
+                return Ok((apptainer, sif.clone()));
+            }
+            let (spool, note) =
+                (&Spool::open(options.spool.as_deref())?, &|text| engine.note(text));
+            let images = Images {
+                apptainer: &apptainer,
+                spool,
+                registry: options.registry.as_deref(),
+                note,
+            };
+            let sif = images.get(program, recorded).await?;
+            if recorded != Some(&sif.record) {
+                engine.send(Event::Image(sif.record.clone()));
+            }
+            Ok::<_, Error>((apptainer, sif))
+        };
+        match engine.in_budget(fetch).await {
+            None => return,
+            Some(Ok((apptainer, sif))) => {
+                let runtime = Runtime::Apptainer(Arc::new(apptainer), Arc::new(sif));
+                site.groups.extend(groups(engine, &runtime, jobs));
+            }
+            Some(Err(error)) => engine.fail(jobs, error),
+        }
+    }
+}
+
 pub async fn run(engine: Arc<Engine>, machine: Machine) {
     host::sweep();
     let jobs = (0..engine.jobs.len()).filter(|&job| engine.is_in_time(job));
@@ -117,6 +147,11 @@ pub async fn run(engine: Arc<Engine>, machine: Machine) {
             Err(error) => engine.fail(jobs, error),
         }
     }
+    let needs_apptainer =
+        |&job: &usize| engine.jobs[job].program.needs_apptainer(engine.options.runtime);
+    let (in_apptainer, contained): (Vec<_>, Vec<_>) =
+        contained.into_iter().partition(needs_apptainer);
+    add_apptainers(&engine, &mut here, in_apptainer).await;
     let mut elsewhere = None;
     if !contained.is_empty() {
         match connect(&engine, &here.machine).await {

@@ -8,6 +8,7 @@ use planalyze_supervisor::{Request, Setup};
 
 use super::Event;
 use super::dispatch::Board;
+use crate::execute::apptainer::{self, Apptainer, Sif};
 use crate::execute::docker::{self, Container, Daemon, Usable};
 use crate::execute::host::{Process, Seal};
 use crate::execute::session::Session;
@@ -20,6 +21,7 @@ const MAX_FAILURES: usize = 3;
 pub enum Runtime {
     Host(Arc<Seal>),
     Docker(Arc<Daemon>, Arc<Usable>),
+    Apptainer(Arc<Apptainer>, Arc<Sif>),
 }
 
 pub struct Worker {
@@ -73,6 +75,24 @@ impl Worker {
                 container.remove().await;
                 result
             }
+            Runtime::Apptainer(apptainer, sif) => {
+                match apptainer::Container::start(apptainer, &sif.path) {
+                    Ok((container, mut session)) => {
+                        let setup = container.setup(&self.cpus);
+                        let request = |job: &Job| {
+                            Ok(exchange::request(job, job.command.clone(), sif.env.clone())?)
+                        };
+                        let result = self.serve(&mut session, &setup, request, &mut job).await;
+                        let result = result.map_err(|setback| Setback {
+                            error: container.explain(setback.error),
+                            ..setback
+                        });
+                        container.end(session).await;
+                        result
+                    }
+                    Err(error) => Err(lasting(error)),
+                }
+            }
         };
         if let Err(setback) = result {
             engine.unless_stopped(self.give_up(job, setback)).await;
@@ -92,6 +112,7 @@ impl Worker {
         let (runtime, image) = match &self.runtime {
             Runtime::Host(_) => ("host", None),
             Runtime::Docker(_, image) => ("docker", Some(image.record.digest.clone())),
+            Runtime::Apptainer(_, sif) => ("apptainer", Some(sif.record.digest.clone())),
         };
         let setting = Arc::new(Setting {
             runtime: runtime.into(),
@@ -141,7 +162,7 @@ impl Worker {
     async fn give_up(&self, job: Option<usize>, Setback { mut error, lasting }: Setback) {
         let gone = match &self.runtime {
             Runtime::Docker(daemon, _) => !daemon.is_alive().await,
-            Runtime::Host(_) => false,
+            _ => false,
         };
         let (mut groups, mut jobs) = (self.board.groups(), Vec::from_iter(job));
         let group = &mut groups[self.group];

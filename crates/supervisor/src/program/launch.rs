@@ -80,13 +80,13 @@ fn execute(station: &Station, request: &Request, [stdout, stderr]: [PipeWriter; 
         true => Path::new(program).exists(),
         false => path.split(':').any(|folder| Path::new(folder).join(program).exists()),
     };
-    let place = if station.user.is_some() { "in the image" } else { "on this computer" };
+    let place = if station.is_in_image() { "in the image" } else { "on this computer" };
     let cause = match error.kind() {
         io::ErrorKind::NotFound if exists => format!(
             "its interpreter or dynamic loader is not {place} (or its #! line ends in CRLF)"
         ),
         io::ErrorKind::NotFound => format!("there is no such program {place} (PATH is {path})"),
-        io::ErrorKind::PermissionDenied if station.user.is_some() => {
+        io::ErrorKind::PermissionDenied if station.is_in_image() => {
             "permission denied; planners run unprivileged, so the program and its folders must be \
              readable and executable by everyone"
                 .to_owned()

@@ -20,13 +20,14 @@ mod scratch;
 mod seccomp;
 mod station;
 mod sys;
+mod traces;
 mod tree;
 mod watch;
 #[path = "../wire.rs"]
 mod wire;
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Write};
 use std::os::fd::AsFd;
 use std::process::ExitCode;
 
@@ -53,7 +54,19 @@ fn serve(input: &mut File, output: &mut File) -> io::Result<()> {
     }
 }
 
+/// Tells what an Apptainer image sets, be there a shell in it or not. A NUL starts each variable.
+fn print_environment() -> io::Result<()> {
+    let mut output = io::stdout().lock();
+    for (name, value) in std::env::vars_os() {
+        write!(output, "\0{}={}", name.display(), value.display())?;
+    }
+    output.flush()
+}
+
 fn main() -> io::Result<ExitCode> {
+    if std::env::args_os().nth(1).is_some_and(|argument| argument == "env") {
+        return print_environment().map(|()| ExitCode::SUCCESS);
+    }
     // Unbuffered, so that nothing of a message stays in memory for a forked planner to inherit.
     let mut input = File::from(io::stdin().as_fd().try_clone_to_owned()?);
     let mut output = File::from(io::stdout().as_fd().try_clone_to_owned()?);

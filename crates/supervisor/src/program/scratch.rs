@@ -73,10 +73,10 @@ fn empty_to_depth(root: &Path, folder: &Path, depth: usize, hoisted: &mut u64) -
 }
 
 impl Scratch {
-    pub fn new(root: PathBuf, user: Option<u32>) -> io::Result<Scratch> {
-        if user.is_none() {
+    pub fn new(root: PathBuf, user: Option<u32>, exists: bool) -> io::Result<Scratch> {
+        if !exists {
             DirBuilder::new().mode(0o700).create(&root)?;
-        } else {
+        } else if user.is_some() {
             // The tmpfs takes its mode from the image's folder of that name.
             fs::set_permissions(&root, Permissions::from_mode(0o1777))?;
         }

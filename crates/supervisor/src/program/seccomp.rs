@@ -48,3 +48,31 @@ pub fn confine() -> io::Result<()> {
     sys::set_flag(Flag::NoNewPrivileges, 1)?;
     sys::filter_calls(&program)
 }
+
+/// From now on, refuses what Docker's profile would and Apptainer does not: the user's keyrings,
+/// user namespaces, and children that ask not to be traced, whose CPU time would be missed.
+pub fn shut_in() -> io::Result<()> {
+    const NO_SUCH_CALL: u32 = PRETEND | 38;
+    const CLONE3: u32 = 435;
+    /// Set in the calls of the x32 ABI.
+    const X32: u32 = 0x4000_0000;
+    const UNTRACED_OR_NEW_USER: u32 = 0x0080_0000 | 0x1000_0000;
+    let any_bit = |bits| instruction(0x45, 0, 1, bits);
+    let rules = |add_key: u32, clone, unshare, set_affinity| {
+        let mut rules = vec![load(0), any_bit(X32), answer(NO_SUCH_CALL)];
+        rules.extend([instruction(0x15, 0, 1, set_affinity), answer(PRETEND)]);
+        // The flags of clone3 are out of a filter's sight, and C libraries fall back on clone.
+        // request_key and keyctl follow add_key.
+        for call in [CLONE3, add_key, add_key + 1, add_key + 2] {
+            rules.extend([instruction(0x15, 0, 1, call), answer(NO_SUCH_CALL)]);
+        }
+        rules.extend(unless_any(&[clone, unshare]));
+        rules.extend([answer(ALLOW), load(16), any_bit(UNTRACED_OR_NEW_USER)]);
+        rules.extend([answer(REFUSE), answer(ALLOW)]);
+        rules
+    };
+    let native = rules(arch(248, 217), arch(56, 220), arch(272, 97), sys::SCHED_SETAFFINITY);
+    let is_native = instruction(0x15, 0, native.len() as u64, arch(0xc000_003e, 0xc000_00b7));
+    let of_32_bits = rules(arch(286, 309), 120, arch(310, 337), 241);
+    sys::filter_calls(&[vec![load(4), is_native], native, of_32_bits].concat())
+}

@@ -9,6 +9,7 @@ use crate::cgroup::Cgroup;
 use crate::protocol::{Place, Setup};
 use crate::scratch::{self, Scratch};
 use crate::sys::{self, Flag, Resource};
+use crate::traces::Traces;
 use crate::{context, launch, procfs, seccomp};
 
 /// How the planner's processes are found and their CPU time is summed.
@@ -26,6 +27,8 @@ pub struct Station {
     pub tracking: Tracking,
     /// The planner's user, where it is not ours.
     pub user: Option<u32>,
+    /// Set in Apptainer.
+    traces: Option<Traces>,
     pub cores: u32,
     pub child_signals: File,
     /// Kept open, since closing one takes milliseconds.
@@ -77,11 +80,12 @@ impl Station {
         sys::set_flag(Flag::Dumpable, 0)?;
         let pinned = context(pin(&setup.cpus), &format!("use the CPUs {:?}", setup.cpus))?;
 
+        let in_image = !matches!(setup.place, Place::Host | Place::HostUntraced);
+        if in_image && std::process::id() != 1 {
+            return Err(io::Error::other("the supervisor is not the container's PID 1"));
+        }
         let (tracking, user) = match &setup.place {
             Place::Container(container) => {
-                if std::process::id() != 1 {
-                    return Err(io::Error::other("the supervisor is not the container's PID 1"));
-                }
                 let cgroup = Cgroup::find();
                 cgroup.verify(container)?;
                 for volume in &container.volumes {
@@ -90,10 +94,15 @@ impl Station {
                 }
                 (Tracking::Cgroup(cgroup), Some(container.user))
             }
-            Place::Host if launch::can_trace() => (Tracking::Ptrace, None),
-            Place::Host | Place::HostUntraced => (Tracking::Scan, None),
+            Place::Host | Place::Apptainer if launch::can_trace() => (Tracking::Ptrace, None),
+            Place::Host | Place::HostUntraced | Place::Apptainer => (Tracking::Scan, None),
         };
-        if user.is_none() {
+        let mut traces = None;
+        if matches!(setup.place, Place::Apptainer) {
+            let confined = seccomp::confine().and_then(|()| seccomp::shut_in());
+            context(confined, "filter the planner's system calls")?;
+            traces = Some(Traces::new(setup.scratch.as_ref())?);
+        } else if user.is_none() {
             // A host planner is trusted, so a kernel without seccomp only loses a safeguard.
             let _ = seccomp::confine();
         } else if !pinned {
@@ -104,11 +113,16 @@ impl Station {
         Ok(Station {
             tracking,
             user,
+            traces,
             cores: setup.cpus.len().max(1) as u32,
             child_signals: sys::child_signals()?,
             inotify: context(sys::inotify(), watching)?,
-            scratch: context(Scratch::new(setup.scratch.into(), user), &making)?,
+            scratch: context(Scratch::new(setup.scratch.into(), user, in_image), &making)?,
         })
+    }
+
+    pub fn is_in_image(&self) -> bool {
+        self.user.is_some() || self.traces.is_some()
     }
 
     pub fn cgroup(&self) -> Option<&Cgroup> {
@@ -137,10 +151,10 @@ impl Station {
 
     /// Removes what a run has left, and says whether the next run will find no trace of it.
     pub fn clean(&self) -> bool {
-        if self.scratch.clear().is_err() {
+        if self.scratch.clear().is_err() || self.traces.as_ref().is_some_and(Traces::any) {
             return false;
         }
-        if self.user.is_none() {
+        if !self.is_in_image() {
             return true;
         }
         let emptied = |path: &&str| {

@@ -34,6 +34,7 @@ const FCNTL: u32 = arch(72, 25);
 const INOTIFY_ADD_WATCH: u32 = arch(254, 27);
 const INOTIFY_INIT1: u32 = arch(294, 26);
 const KCMP: u32 = arch(312, 272);
+const LISTXATTR: u32 = arch(194, 11);
 const OPENAT: u32 = arch(257, 56);
 const PPOLL: u32 = arch(271, 73);
 const PRCTL: u32 = arch(157, 167);
@@ -317,4 +318,9 @@ pub fn space(path: &Path) -> io::Result<Space> {
         available: if total == 0 { u64::MAX } else { available.saturating_mul(block) },
         out_of_files: files > 0 && free_files == 0,
     })
+}
+
+/// The length of the names of a file's extended attributes.
+pub fn attribute_bytes(path: &Path) -> usize {
+    c_path(path).and_then(|path| call!(LISTXATTR, path.as_ptr())).map_or(0, |size| size as usize)
 }

@@ -1,0 +1,258 @@
+//! Gives each recipe its one image as a SIF file, which is made once and kept in the spool.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fs::{self, File, Permissions};
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Apptainer, Error, Folder, container};
+use crate::execute::docker::Daemon;
+use crate::execute::spool::{Spool, SpoolError};
+use crate::execute::{self, Image};
+use crate::lab::{InputFile, Launch, Program};
+
+/// Starts the digest of an image that is named by the bytes of its SIF file, and not by Docker.
+const OWN_DIGEST: &str = "sif-blake3:";
+/// What Apptainer needs of our environment to reach a registry.
+const FOR_REGISTRIES: [&str; 6] =
+    ["HOME", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR"];
+
+/// An image that is ready to run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Sif {
+    pub record: Image,
+    pub path: PathBuf,
+    pub(in crate::execute) env: BTreeMap<String, String>,
+}
+
+pub struct Images<'a> {
+    pub apptainer: &'a Apptainer,
+    pub spool: &'a Spool,
+    /// The lab's image repository, when new images should be pushed to it.
+    pub registry: Option<&'a str>,
+    pub note: &'a (dyn Fn(String) + Sync),
+}
+
+fn own_digest(file: &Path) -> io::Result<String> {
+    Ok(format!(
+        "{OWN_DIGEST}{}",
+        blake3::Hasher::new().update_reader(File::open(file)?)?.finalize()
+    ))
+}
+
+/// `verb`, with the options that make Apptainer reach the registry of `address` as Docker would.
+fn reaching(verb: &str, address: &str) -> Vec<OsString> {
+    let mut arguments = vec![verb.into()];
+    let host = address.split('/').nth(2).and_then(|server| server.split(':').next());
+    if matches!(host, Some("localhost" | "127.0.0.1")) {
+        arguments.push("--no-https".into());
+    }
+    let logins =
+        std::env::var_os("DOCKER_CONFIG").map(|folder| Path::new(&folder).join("config.json"));
+    if let Some(logins) = logins.and_then(|file| file.canonicalize().ok()) {
+        arguments.extend(["--authfile".into(), logins.into()]);
+    }
+    arguments
+}
+
+fn write(file: &InputFile, path: &Path) -> Result<(), execute::Error> {
+    let (content, mode) = (file.read()?, if file.executable { 0o755 } else { 0o644 });
+    let write = || {
+        fs::create_dir_all(path.parent().unwrap_or(path))?;
+        fs::write(path, content)?;
+        fs::set_permissions(path, Permissions::from_mode(mode))
+    };
+    Ok(write().map_err(Error::from)?)
+}
+
+/// Makes one program's SIF file in a temporary folder.
+struct Making<'a> {
+    images: &'a Images<'a>,
+    program: &'a Program,
+    folder: Folder,
+}
+
+impl Making<'_> {
+    fn file(&self) -> PathBuf {
+        self.folder.0.join("image.sif")
+    }
+
+    /// Runs Apptainer in the build context. `doing` is followed by the planner's name.
+    async fn apptainer(&self, doing: &str, arguments: Vec<OsString>) -> Result<(), Error> {
+        let context = self.folder.0.join("context");
+        fs::create_dir_all(&context)?;
+        let mut command = self.images.apptainer.command(&self.folder)?;
+        let is_needed =
+            |name: &OsString| FOR_REGISTRIES.iter().any(|n| name.eq_ignore_ascii_case(n));
+        command.envs(std::env::vars_os().filter(|(name, _)| is_needed(name)));
+        // The cache would keep a second copy in the home folder.
+        command.env("APPTAINER_DISABLE_CACHE", "1").current_dir(context);
+        let doing = format!("{doing} {}", self.program.label);
+        self.folder.finish(command.arg("--nocolor").args(arguments), &doing).await
+    }
+
+    /// `source` is the path of a SIF file, or anything that `apptainer pull` takes.
+    async fn get(&self, source: &str) -> Result<(), Error> {
+        let label = &self.program.label;
+        if source.starts_with('/') {
+            let failed = |error| Error::Failed {
+                doing: format!("get the image of {label}"),
+                log: format!(" {source}: {error}"),
+            };
+            return fs::copy(source, self.file()).map(drop).map_err(failed);
+        }
+        (self.images.note)(format!("making the Apptainer image of {label}"));
+        let arguments =
+            [reaching("pull", source), vec![self.file().into(), source.into()]].concat();
+        self.apptainer("get the image of", arguments).await
+    }
+
+    async fn build(
+        &self,
+        definition: &InputFile,
+        context: &[InputFile],
+        values: &BTreeMap<String, String>,
+    ) -> Result<(), execute::Error> {
+        (self.images.note)(format!("building the image of {}", self.program.label));
+        let recipe = self.folder.0.join("recipe.def");
+        write(definition, &recipe)?;
+        for file in context {
+            write(file, &self.folder.0.join("context").join(&file.name))?;
+        }
+        // A recipe's tests would run with the home folder mounted.
+        let mut arguments: Vec<OsString> =
+            ["build", "--notest", "--warn-unused-build-args"].map(Into::into).into();
+        // Each is read as a line of CSV.
+        let option = |(name, value): (&String, &String)| {
+            format!("--build-arg=\"{}\"", format!("{name}={value}").replace('"', "\"\"")).into()
+        };
+        arguments.extend(values.iter().map(option).chain([self.file().into(), recipe.into()]));
+        Ok(self.apptainer("build the image of", arguments).await?)
+    }
+
+    /// The record of an image that Docker never had.
+    fn own(&self) -> Result<Image, Error> {
+        let digest = own_digest(&self.file())?;
+        Ok(Image { recipe: self.program.recipe, digest, reference: None })
+    }
+
+    async fn convert(&self, recorded: Option<&Image>) -> Result<Image, execute::Error> {
+        let (Images { spool, registry, note, .. }, label) = (self.images, &self.program.label);
+        let cause = match Daemon::connect().await {
+            Ok(daemon) => {
+                let image = daemon.image(self.program, recorded, *registry, note).await?;
+                if !spool.image(&image.record.digest).exists() {
+                    let archive = self.folder.0.join("image.tar");
+                    daemon.export(&image, &archive).await?;
+                    self.get(&format!("docker-archive:{}", archive.display())).await?;
+                }
+                return Ok(image.record);
+            }
+            Err(error) => error.to_string(),
+        };
+        match (recorded, &self.program.launch) {
+            (Some(record @ Image { reference: Some(reference), .. }), _) => {
+                self.get(&format!("docker://{reference}")).await?;
+                Ok(record.clone())
+            }
+            (None, Launch::Image { reference }) => {
+                self.get(&format!("docker://{reference}")).await?;
+                let pinned = |(_, digest): (&str, &str)| Image {
+                    recipe: self.program.recipe,
+                    digest: digest.to_owned(),
+                    reference: Some(reference.clone()),
+                };
+                // Apptainer does not say what a tag stood for, so then the file is the image.
+                Ok(reference.split_once('@').map(pinned).map_or_else(|| self.own(), Ok)?)
+            }
+            (Some(record), Launch::Image { .. }) => Err(self.lost(record, cause).into()),
+            _ => Err(Error::NeedsDocker { label: label.clone(), cause }.into()),
+        }
+    }
+
+    fn lost(&self, record: &Image, cause: impl ToString) -> Error {
+        Error::ImageLost {
+            label: self.program.label.clone(),
+            digest: record.digest.clone(),
+            cause: cause.to_string(),
+            path: self.images.spool.image(&record.digest),
+        }
+    }
+
+    async fn make(&self, recorded: Option<&Image>) -> Result<Image, execute::Error> {
+        let own = recorded.filter(|record| record.digest.starts_with(OWN_DIGEST));
+        match (own, &self.program.launch) {
+            (_, Launch::SifFile(file)) => write(file, &self.file())?,
+            (Some(Image { reference: Some(address), .. }), _) | (_, Launch::Sif { address }) => {
+                self.get(address).await?
+            }
+            (Some(record), _) => {
+                return Err(self.lost(record, "neither this spool nor a registry has it").into());
+            }
+            (None, Launch::Apptainer { definition, context, build_args }) => {
+                self.build(definition, context, build_args).await?
+            }
+            (None, _) => return self.convert(recorded).await,
+        }
+        match (recorded, self.own()?) {
+            (Some(record), made) if made.digest != record.digest => {
+                Err(self.lost(record, "its source now gives another").into())
+            }
+            (recorded, made) => Ok(recorded.cloned().unwrap_or(made)),
+        }
+    }
+
+    /// Puts the file into the spool whole or not at all, and never in the place of another.
+    fn keep(&self, path: &Path) -> io::Result<()> {
+        let mut copy = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+        io::copy(&mut File::open(self.file())?, copy.as_file_mut())?;
+        copy.as_file().sync_all()?;
+        match copy.persist_noclobber(path) {
+            Err(error) if !path.exists() => Err(error.error),
+            _ => Ok(()),
+        }
+    }
+
+    async fn push(&self, path: &Path, record: &Image, registry: &str) -> Result<String, Error> {
+        (self.images.note)(format!("pushing the image of {} to {registry}", self.program.label));
+        let address = format!("oras://{registry}:{}", record.digest.replace(':', "-"));
+        let arguments =
+            [reaching("push", &address), vec![path.into(), address.clone().into()]].concat();
+        self.apptainer("push the image of", arguments).await.map(|()| address)
+    }
+}
+
+impl Images<'_> {
+    /// The image of `program`: the `recorded` one, if there is one.
+    pub async fn get(
+        &self,
+        program: &Program,
+        recorded: Option<&Image>,
+    ) -> Result<Sif, execute::Error> {
+        let making = Making { images: self, program, folder: Folder::new().map_err(Error::from)? };
+        let mut record = match recorded.filter(|record| self.spool.image(&record.digest).exists()) {
+            Some(record) => record.clone(),
+            None => making.make(recorded).await?,
+        };
+        let (path, is_own) =
+            (self.spool.image(&record.digest), record.digest.starts_with(OWN_DIGEST));
+        if !path.exists() {
+            making.keep(&path).map_err(SpoolError::at(&path))?;
+        } else if is_own && own_digest(&path).map_err(SpoolError::at(&path))? != record.digest {
+            return Err(making.lost(&record, "the file in this spool is another").into());
+        }
+        let env = container::environment(self.apptainer, &path, &program.label).await?;
+        let cannot_be_remade = is_own && !matches!(program.launch, Launch::SifFile(_));
+        if let (true, None, Some(registry)) = (cannot_be_remade, &record.reference, self.registry) {
+            match making.push(&path, &record, registry).await {
+                Ok(address) => record.reference = Some(address),
+                Err(error) => (self.note)(format!("warning: {error}")),
+            }
+        }
+        Ok(Sif { record, path, env })
+    }
+}

@@ -1,0 +1,84 @@
+//! Checks a machine's keys.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::decode::Doc;
+use super::load::{Loader, is_entry_name};
+use super::schema::{MachineKeys, Text};
+use super::{Engine, Machine, Runtime};
+
+/// Options of `sbatch` that would cut Planalyze off from its jobs, or hand them our environment.
+const RESERVED: [(&str, Option<&str>); 12] = [
+    ("--array", Some("-a")),
+    ("--chdir", Some("-D")),
+    ("--clusters", Some("-M")),
+    ("--error", Some("-e")),
+    ("--export", None),
+    ("--export-file", None),
+    ("--get-user-env", None),
+    ("--job-name", Some("-J")),
+    ("--output", Some("-o")),
+    ("--test-only", None),
+    ("--wait", Some("-W")),
+    ("--wrap", None),
+];
+
+fn is_reserved(argument: &str) -> bool {
+    let name = argument.split('=').next().unwrap_or_default();
+    let is_it = |(long, short): &(&str, Option<&str>)| {
+        name == *long || short.is_some_and(|short| name.starts_with(short))
+    };
+    RESERVED.iter().any(is_it)
+}
+
+impl Machine {
+    pub(super) fn new(name: String, keys: MachineKeys) -> Machine {
+        let usual = if keys.engine == Engine::Slurm { Runtime::Apptainer } else { Runtime::Docker };
+        Machine {
+            name,
+            engine: keys.engine,
+            runtime: keys.runtime.unwrap_or(usual),
+            sbatch: keys.sbatch,
+            cpu: keys.cpu,
+            spool: keys.spool.map(|spool| PathBuf::from(spool.trim())),
+            job_time: Duration::from_millis(keys.job_time.map_or(4 * 3_600_000, |t| t.millis)),
+            max_jobs: keys.max_jobs.map_or(2000, |jobs| jobs.get() as usize),
+        }
+    }
+}
+
+impl Loader {
+    pub fn machine(&mut self, doc: &Doc, name: Text, keys: MachineKeys) -> Machine {
+        let mut fault = |message: String, fix: &str| {
+            self.faults.push(doc.fault(&name.span, message).fix(fix));
+        };
+        if !is_entry_name(&name) {
+            let message = format!("`{name}` cannot be the name of a machine");
+            fault(message, "use only letters, digits and - _ . +");
+        }
+        let of_slurm = [
+            ("sbatch", !keys.sbatch.is_empty()),
+            ("job_time", keys.job_time.is_some()),
+            ("max_jobs", keys.max_jobs.is_some()),
+        ];
+        for (key, _) in of_slurm.iter().filter(|(_, set)| *set && keys.engine != Engine::Slurm) {
+            let message = format!("this machine has `{key}` but does not use Slurm");
+            fault(message, "add engine = \"slurm\"");
+        }
+        if keys.engine == Engine::Slurm && keys.runtime == Some(Runtime::Docker) {
+            fault("Slurm jobs run planners in Apptainer, not Docker".into(), "leave `runtime` out");
+        }
+        for argument in keys.sbatch.iter().filter(|argument| is_reserved(argument)) {
+            let message =
+                format!("`sbatch` cannot have `{argument}`: Planalyze decides that itself");
+            fault(message, "leave it out");
+        }
+        let machine = Machine::new(name.value.clone(), keys);
+        if machine.spool.as_ref().is_some_and(|path| path.is_relative() && !path.starts_with("~")) {
+            let fix = "name a folder outside the lab, starting with / or ~/";
+            fault("this machine's `spool` is a relative path".into(), fix);
+        }
+        machine
+    }
+}
