@@ -64,11 +64,15 @@ fn programs(before: &Lab, after: &Lab) -> IndexSet<String> {
     let mut points = IndexSet::new();
     for program in all(after).map(|e| &e.program).filter(|new| !recipes.contains(&new.recipe)) {
         let how = match &program.launch {
-            Launch::Dockerfile { dockerfile, .. } => {
+            Launch::Dockerfile { dockerfile, .. }
+            | Launch::Apptainer { definition: dockerfile, .. } => {
                 let path = dockerfile.path.strip_prefix(&after.root).unwrap_or(&dockerfile.path);
                 format!("builds a new image from `{}`, with network access", path.display())
             }
-            Launch::Image { reference } => format!("runs in the image `{reference}`"),
+            Launch::SifFile(file) => format!("runs in the image `{}`", file.name),
+            Launch::Image { reference } | Launch::Sif { address: reference } => {
+                format!("runs in the image `{reference}`")
+            }
             Launch::Host { .. } => "runs with no container, where someone allows that".to_owned(),
             Launch::Builtin(_) => continue,
         };

@@ -37,7 +37,7 @@ impl Trial {
         let Some(task) = task else { return Trial { skipped: true, ..trial } };
         trial.task = task.name();
         let limits = lab.limits.with_time(TIME_MS.min(lab.limits.time_ms));
-        let tried = match try_once(entrant, task, limits, observer) {
+        let tried = match try_once(entrant, task, limits, &lab.machines["default"], observer) {
             Ok(tried) => tried,
             Err(error) => return Trial { details: error.to_string(), ..trial },
         };

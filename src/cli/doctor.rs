@@ -7,10 +7,12 @@ use super::{Context, Exit, Result};
 use crate::execute::apptainer::Apptainer;
 use crate::execute::docker::Daemon;
 use crate::execute::local::{self, Pool};
+use crate::execute::slurm::{Shape, Slurm};
 use crate::execute::{Error, host};
 use crate::github::GitHub;
 use crate::github::doctor::Mark;
 use crate::lab::{Engine, Experiment, Lab, Scope};
+use crate::runner::cluster::Desk;
 use crate::store::Store;
 use crate::text::{count, size};
 
@@ -121,7 +123,58 @@ fn capacity(experiment: &Experiment, runtimes: &Runtimes) -> std::result::Result
     Ok(fewest)
 }
 
+/// What Slurm says to the jobs of `experiment`. Nothing is submitted.
+fn on_cluster(
+    experiment: &Experiment,
+    desk: &Desk,
+    runtimes: &Runtimes,
+) -> std::result::Result<String, String> {
+    for program in experiment.entrants.iter().map(|entrant| &entrant.program) {
+        host::check(program).map_err(|error| error.to_string())?;
+        if program.needs_container() && runtimes.apptainer.is_none() {
+            return Err(format!("{} needs apptainer", program.label));
+        }
+    }
+    let machine = &experiment.machine;
+    let runs = experiment.entrants.len() * experiment.tasks.len() * experiment.repeats as usize;
+    let shape = Shape::new(experiment.limits, machine.job_time, runs, machine.max_jobs);
+    desk.slurm.test(machine, &shape).map_err(|error| error.to_string())?;
+    Ok(format!("{} of {}", count(runs.div_ceil(shape.runs), "job"), count(shape.runs, "run")))
+}
+
+fn clusters(lab: &Lab, runtimes: &Runtimes, findings: &mut Findings) {
+    for machine in lab.machines.values().filter(|machine| machine.engine == Engine::Slurm) {
+        let subject = format!("machine {}", machine.name);
+        let desk = match Desk::open(machine) {
+            Ok(desk) => desk,
+            Err(error) => {
+                findings.add(
+                    if Slurm::is_installed() { Mark::No } else { Mark::Note },
+                    &subject,
+                    error,
+                );
+                continue;
+            }
+        };
+        let (Slurm { version, cluster, .. }, spool) = (&desk.slurm, desk.spool.root().display());
+        findings.add(
+            Mark::Ok,
+            &subject,
+            format!("Slurm {version} on {cluster}; nodes must see {spool}"),
+        );
+        let is_for_it = |e: &&Experiment| e.machine.name == machine.name && !e.frozen;
+        for experiment in lab.experiments.values().filter(is_for_it) {
+            let subject = format!("experiment {}", experiment.name);
+            match on_cluster(experiment, &desk, runtimes) {
+                Ok(jobs) => findings.add(Mark::Ok, &subject, jobs),
+                Err(reason) => findings.add(Mark::No, &subject, reason),
+            }
+        }
+    }
+}
+
 fn experiments(lab: &Lab, runtimes: &Runtimes, findings: &mut Findings) {
+    clusters(lab, runtimes, findings);
     let is_for_here = |e: &&Experiment| e.machine.engine == Engine::Local && !e.frozen;
     for experiment in lab.experiments.values().filter(is_for_here) {
         let subject = format!("experiment {}", experiment.name);

@@ -1,5 +1,6 @@
 //! The command line: one file for each command, which reads arguments, calls and prints.
 
+mod cancel;
 mod check;
 mod ci;
 mod completions;
@@ -12,6 +13,7 @@ mod link;
 mod list;
 mod log;
 mod new;
+mod node;
 mod notify;
 mod output;
 mod progress;
@@ -53,6 +55,7 @@ enum Command {
     Try(try_planner::Args),
     Doctor(doctor::Args),
     Run(run::Args),
+    Cancel(cancel::Args),
     Status(status::Args),
     Runs(runs::Args),
     Log(log::Args),
@@ -63,6 +66,8 @@ enum Command {
     Link(link::Args),
     Key(key::Args),
     Validate(validate::Args),
+    #[command(hide = true)]
+    Node(node::Args),
     Solve(solve::Args),
     Notify(notify::Args),
     Ci(ci::Args),
@@ -98,6 +103,8 @@ pub fn main() -> ExitCode {
         Command::Check(args) => check::run(context, args),
         Command::Doctor(args) => doctor::run(context, args),
         Command::Run(args) => run::run(context, args),
+        Command::Cancel(args) => cancel::run(context, args),
+        Command::Node(args) => node::run(args),
         Command::Status(args) => status::run(context, args),
         Command::Runs(args) => runs::run(context, args),
         Command::Log(args) => log::run(context, args),

@@ -35,6 +35,9 @@ pub struct Args {
     /// Let planners with `host = true` run on this computer, with no container
     #[arg(long)]
     allow_host: bool,
+    /// Stay until the jobs on a Slurm cluster have ended, and collect them
+    #[arg(long)]
+    wait: bool,
     /// Execute the runs with this outcome again; earlier attempts stay on record
     #[arg(long, value_name = "OUTCOME", value_delimiter = ',')]
     retry: Vec<Outcome>,
@@ -50,6 +53,7 @@ pub fn run(context: &Context, args: Args) -> Result {
         deadline: args.budget.map(|budget| started + Duration::from_millis(budget.millis)),
         shard: args.shard,
         allow_host: args.allow_host,
+        wait: args.wait,
         retry: args.retry,
         only: None,
     };
@@ -63,7 +67,7 @@ pub fn run(context: &Context, args: Args) -> Result {
         show_comparisons(&Reader::new(&lab, &store)?, &summary, &request)?;
     }
     note!("{}", closing_line(&summary, &request, took));
-    if !request.publish && (summary.executed > 0 || summary.left == 0) {
+    if !request.publish && (summary.executed + summary.collected > 0 || summary.left == 0) {
         note!("To open the results in a browser: {} serve", context.invocation());
     }
     Ok(if summary.failed || summary.interrupted { Exit::Failed } else { Exit::Success })
@@ -89,22 +93,29 @@ fn show_comparisons(reader: &Reader<'_>, summary: &Summary, request: &Request) -
 
 fn closing_line(summary: &Summary, request: &Request, took: Duration) -> String {
     let kept = if request.publish { "published" } else { "committed as trials" };
-    let done = match summary.executed {
-        0 if summary.left == 0 && !summary.failed => return "Nothing to run.".to_owned(),
-        0 => "Executed no runs.".to_owned(),
-        runs => format!(
-            "Executed {} in {}, {kept}.",
-            count(runs, "run"),
-            duration((took.as_secs_f64() * 10.0).ceil() / 10.0)
-        ),
-    };
+    let mut parts = Vec::new();
+    if summary.executed > 0 {
+        let took = duration((took.as_secs_f64() * 10.0).ceil() / 10.0);
+        parts.push(format!("Executed {} in {took}, {kept}.", count(summary.executed, "run")));
+    }
+    if summary.collected > 0 {
+        parts.push(format!("Collected {}, {kept}.", count(summary.collected, "run")));
+    }
+    if summary.for_cluster > 0 {
+        let runs = count(summary.for_cluster, "run");
+        parts.push(format!("{runs} left to the cluster; a later `run` there carries on."));
+    }
+    if parts.is_empty() {
+        let is_idle = summary.left == 0 && !summary.failed;
+        parts.push(if is_idle { "Nothing to run." } else { "Executed no runs." }.to_owned());
+    }
     let why = match (summary.interrupted, summary.failed) {
         (true, _) => " after the interruption",
         (_, true) => "",
         _ => " for lack of time in the budget",
     };
-    match summary.left {
-        0 => done,
-        left => format!("{done} {} left pending{why}.", count(left, "run")),
+    if let left @ 1.. = summary.left - summary.for_cluster {
+        parts.push(format!("{} left pending{why}.", count(left, "run")));
     }
+    parts.join(" ")
 }

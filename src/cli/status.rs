@@ -4,7 +4,8 @@ use super::context::Which;
 use super::output::{TableOrJson, emit, emit_json, table};
 use super::{Context, Exit, Result};
 use crate::judge::{Progress, Reader, State};
-use crate::lab::Scope;
+use crate::lab::{Engine, Experiment, Scope};
+use crate::runner::cluster::{Desk, open_submissions};
 use crate::store::Source;
 
 /// Show each experiment's state: scheduled, pending, partial, held or done
@@ -28,6 +29,27 @@ struct Line<'a> {
     note: String,
 }
 
+/// What is on a cluster for `experiment`. Slurm is asked only where its jobs were submitted.
+fn on_cluster(
+    reader: &Reader<'_>,
+    experiment: &Experiment,
+    source: Source,
+) -> Result<Option<String>> {
+    let machine = &experiment.machine;
+    if machine.engine != Engine::Slurm {
+        return Ok(None);
+    }
+    let mut open = open_submissions(reader.snapshot(source), &machine.name)?;
+    open.retain(|submission| submission.experiment == experiment.name);
+    if open.is_empty() {
+        return Ok(None);
+    }
+    let desk = Desk::open(machine).ok().filter(|desk| open.iter().all(|each| desk.owns(each)));
+    let jobs = desk.and_then(|desk| desk.describe(&open).ok()).map(|jobs| format!(": {jobs}"));
+    let what = if source == Source::Trials { "trials submitted" } else { "submitted" };
+    Ok(Some(format!("{what} to {}{}", machine.name, jobs.unwrap_or_default())))
+}
+
 pub fn run(context: &Context, args: Args) -> Result {
     let (lab, store) = context.open(Scope::Experiments(&args.experiments))?;
     let reader = Reader::new(&lab, &store)?;
@@ -35,10 +57,16 @@ pub fn run(context: &Context, args: Args) -> Result {
     for experiment in lab.experiments.values() {
         let progress = reader.progress(experiment, args.which.source())?;
         let start = experiment.start_after.filter(|_| progress.state == State::Scheduled);
+        let submitted = |source| match args.which.source() {
+            Some(only) if only != source => Ok(None),
+            _ => on_cluster(&reader, experiment, source),
+        };
         let notes = [
             (progress.source == Source::Trials).then(|| "trials, not published".to_owned()),
             start.map(|start| format!("starts after {start}")),
             progress.held.clone(),
+            submitted(Source::Published)?,
+            submitted(Source::Trials)?,
             experiment.frozen.then(|| "frozen".to_owned()),
         ];
         let note = notes.into_iter().flatten().collect::<Vec<_>>().join("; ");

@@ -10,6 +10,7 @@ pub mod local;
 mod owner;
 mod prepare;
 mod session;
+pub mod slurm;
 pub mod spool;
 
 pub use job::*;

@@ -16,10 +16,18 @@ const LINES_SHOWN: usize = 15;
 #[derive(Default)]
 pub struct FirstRuns(HashMap<(String, String), Option<usize>>);
 
+fn key(work: &Work<'_>) -> (String, String) {
+    (work.experiment.name.clone(), work.entrant.name.clone())
+}
+
 impl FirstRuns {
+    /// Whether [`FirstRuns::see`] would look at this run.
+    pub fn is_watching(&self, work: &Work<'_>) -> bool {
+        self.0.get(&key(work)).is_none_or(Option::is_some)
+    }
+
     pub fn see(&mut self, work: &Work<'_>, attempt: &Attempt, logs: &Logs) -> Option<String> {
-        let key = (work.experiment.name.clone(), work.entrant.name.clone());
-        let state = self.0.entry(key).or_insert(Some(0));
+        let state = self.0.entry(key(work)).or_insert(Some(0));
         let errors = state.take()? + 1;
         let rules = &work.entrant.rules;
         let reading = Patterns::new(rules).ok()?.read(&attempt.measurement, logs);

@@ -1,6 +1,7 @@
 //! Carries out `planalyze run`: finds what is pending, has it executed, and stores what comes back.
 
 mod agenda;
+pub mod cluster;
 mod disclose;
 mod first_runs;
 mod images;
@@ -12,6 +13,7 @@ use std::ops::ControlFlow;
 use std::time::Instant;
 
 pub use agenda::{Agenda, Work};
+use cluster::Cluster;
 use first_runs::FirstRuns;
 pub use images::keep_images;
 use recorder::Recorder;
@@ -35,6 +37,8 @@ pub struct Request {
     pub deadline: Option<Instant>,
     pub shard: Option<Shard>,
     pub allow_host: bool,
+    /// Whether to stay until a cluster's jobs have ended.
+    pub wait: bool,
     /// Runs with these outcomes are executed again.
     pub retry: Vec<Outcome>,
     /// The only series whose runs are executed.
@@ -60,8 +64,12 @@ pub trait Observer {
 #[derive(Debug, Default)]
 pub struct Summary {
     pub executed: usize,
+    /// Runs that a cluster had finished.
+    pub collected: usize,
     /// Runs that were due but stay pending.
     pub left: usize,
+    /// Those of them that are on a cluster, or wait for their turn to go there.
+    pub for_cluster: usize,
     /// Whether something on our side kept a run from being executed or stored.
     pub failed: bool,
     pub interrupted: bool,
@@ -113,9 +121,7 @@ pub fn run(
         summary: &mut summary,
         first_runs: FirstRuns::default(),
     };
-    let executed = by_machine
-        .into_iter()
-        .try_for_each(|(name, work)| session.execute(&lab.machines[name], work));
+    let executed = session.execute_all(&agenda, by_machine);
     observer.end();
 
     // Whatever went wrong, what finished is saved.
@@ -159,17 +165,24 @@ impl From<StoreError> for Halt {
 }
 
 impl Session<'_, '_> {
-    fn execute(&mut self, machine: &Machine, mut work: Vec<&Work<'_>>) -> Result<(), StoreError> {
-        if machine.engine == Engine::Slurm {
-            self.give_up(
-                work.len(),
-                &format!(
-                    "the machine `{}` uses Slurm, which this release cannot submit to",
-                    machine.name
-                ),
-            );
-            return Ok(());
+    /// Clusters get their work first, so that they are busy while this computer is.
+    fn execute_all<'w>(
+        &mut self,
+        agenda: &'w Agenda<'w>,
+        mut by_machine: BTreeMap<&str, Vec<&'w Work<'w>>>,
+    ) -> Result<(), StoreError> {
+        let (lab, mut clusters) = (self.lab, Vec::new());
+        for machine in lab.machines.values().filter(|machine| machine.engine == Engine::Slurm) {
+            let work = by_machine.remove(machine.name.as_str()).unwrap_or_default();
+            clusters.extend(Cluster::start(self, agenda, machine, work)?);
         }
+        for (name, work) in by_machine {
+            self.execute(&lab.machines[name], work)?;
+        }
+        cluster::finish(self, clusters)
+    }
+
+    fn execute(&mut self, machine: &Machine, mut work: Vec<&Work<'_>>) -> Result<(), StoreError> {
         while !work.is_empty() && !self.summary.interrupted {
             let jobs: Vec<Job> = work.iter().map(|work| work.job()).collect();
             let options = local::Options {
@@ -221,7 +234,10 @@ impl Session<'_, '_> {
 
     fn give_up(&mut self, runs: usize, reason: &str) {
         self.summary.failed = true;
-        self.observer.note(&format!("error: {} left pending: {reason}", text::count(runs, "run")));
+        self.observer.note(&match runs {
+            0 => format!("error: {reason}"),
+            _ => format!("error: {} left pending: {reason}", text::count(runs, "run")),
+        });
         self.observer.advance(runs);
     }
 

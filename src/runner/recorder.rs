@@ -8,8 +8,9 @@ use crate::execute::Image;
 use crate::id::Id;
 use crate::judge::{self, Reader};
 use crate::lab::{Experiment, Lab, Share, TaskKind};
-
-use crate::store::{Entry, Provenance, Record, Slot, Source, Store, StoreError, Table, Writer};
+use crate::store::{
+    Entry, Provenance, Record, Slot, Snapshot, Source, Store, StoreError, Submission, Table, Writer,
+};
 
 /// Commits come soon at first, then ever more rarely: larger batches compress better.
 const FIRST_PAUSE: Duration = Duration::from_secs(5);
@@ -45,6 +46,28 @@ impl<'s> Recorder<'s> {
 
     pub fn add(&mut self, entry: Entry) -> Result<(), StoreError> {
         self.writer.add(entry)
+    }
+
+    pub fn add_submission(&mut self, submission: Submission) -> Result<(), StoreError> {
+        self.writer.add_record(Record::Submission(submission))?;
+        self.writer.commit().map(drop)
+    }
+
+    /// Learns what other publishers have pushed.
+    pub fn fetch(&mut self) -> Result<(), StoreError> {
+        if let Some(earlier) = self.pushing.take() {
+            let _ = earlier.recv();
+        }
+        if self.publishes() { self.store.fetch() } else { Ok(()) }
+    }
+
+    /// What is committed by now.
+    pub fn snapshot(&self) -> Result<Snapshot<'s>, StoreError> {
+        self.store.snapshot(self.writer.source())
+    }
+
+    pub fn can_seal(&self) -> bool {
+        self.store.lab_key().is_ok()
     }
 
     pub fn unseal(&mut self, table: &Table) -> Result<(), StoreError> {

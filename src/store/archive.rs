@@ -63,6 +63,10 @@ impl Logs {
         Ok(piece)
     }
 
+    pub(super) fn from_piece(piece: &[u8]) -> io::Result<Logs> {
+        Ok(read_tar(piece)?.into_values().next().unwrap_or_default())
+    }
+
     fn add(&mut self, name: &str, bytes: Vec<u8>, previous: &str) -> Option<()> {
         let whole = |head| Captured { head, ..Default::default() };
         match name.split_once('/').unwrap_or((name, "")) {

@@ -1,7 +1,7 @@
 //! An append-only file that holds records from the moment they exist until they are committed.
 
 use std::fs::File;
-use std::io::Write;
+use std::io::{ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -32,6 +32,10 @@ impl Entry {
         let logs =
             logs.to_piece(attempt.id()).map_err(StoreError::io(Path::new("a run's files")))?;
         Ok(Entry { provenance, record: Record::Attempt(attempt), logs })
+    }
+
+    pub fn logs(&self) -> Result<Logs, StoreError> {
+        Logs::from_piece(&self.logs).map_err(StoreError::damaged("a run's files"))
     }
 
     /// Splits what an engine gave back into its stored parts.
@@ -76,28 +80,50 @@ fn unframe<'a>(rest: &mut &'a [u8]) -> Option<&'a [u8]> {
     (blake3::hash(body) == *hash).then_some(body)
 }
 
+/// The whole entries that `bytes` begin with, and their length.
+fn parse(path: &Path, bytes: &[u8]) -> Result<(Vec<Entry>, u64), StoreError> {
+    let (mut rest, mut whole) = (bytes, 0);
+    let mut entries = Vec::new();
+    while let Some((json, logs)) =
+        unframe(&mut rest).and_then(|json| Some((json, unframe(&mut rest)?)))
+    {
+        let batch = Batch::from_json(&path.to_string_lossy(), json)?;
+        let entry =
+            |record| Entry { provenance: (*batch.provenance).clone(), record, logs: logs.to_vec() };
+        entries.extend(batch.records.iter().cloned().map(entry));
+        whole = bytes.len() - rest.len();
+    }
+    Ok((entries, whole as u64))
+}
+
 impl Journal {
     /// Opens the journal at `path`, and returns it with the whole entries that it holds.
     pub fn open(path: &Path) -> Result<(Journal, Vec<Entry>), StoreError> {
         let file =
             File::options().create(true).append(true).open(path).map_err(StoreError::io(path))?;
-        let bytes = std::fs::read(path).map_err(StoreError::io(path))?;
-        let (mut rest, mut whole) = (&bytes[..], 0);
-        let mut entries = Vec::new();
-        while let Some((json, logs)) =
-            unframe(&mut rest).and_then(|json| Some((json, unframe(&mut rest)?)))
-        {
-            let batch = Batch::from_json(&path.to_string_lossy(), json)?;
-            let entry = |record| Entry {
-                provenance: (*batch.provenance).clone(),
-                record,
-                logs: logs.to_vec(),
-            };
-            entries.extend(batch.records.iter().cloned().map(entry));
-            whole = bytes.len() - rest.len();
-        }
-        file.set_len(whole as u64).map_err(StoreError::io(path))?;
+        let (entries, whole) = parse(path, &std::fs::read(path).map_err(StoreError::io(path))?)?;
+        file.set_len(whole).map_err(StoreError::io(path))?;
         Ok((Journal { path: path.to_owned(), file }, entries))
+    }
+
+    /// The whole entries after `offset` in another process's journal, if there is one, and the
+    /// offset after them.
+    pub fn read(path: &Path, offset: u64) -> Result<Option<(Vec<Entry>, u64)>, StoreError> {
+        let mut bytes = Vec::new();
+        let read = File::open(path).and_then(|mut file| {
+            file.seek(SeekFrom::Start(offset))?;
+            file.read_to_end(&mut bytes)
+        });
+        match read {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+            read => read.map_err(StoreError::io(path))?,
+        };
+        parse(path, &bytes).map(|(entries, whole)| Some((entries, offset + whole)))
+    }
+
+    /// Makes what was appended outlast this computer.
+    pub fn sync(&self) -> Result<(), StoreError> {
+        self.file.sync_data().map_err(StoreError::io(&self.path))
     }
 
     pub fn append(&mut self, entry: &Entry) -> Result<(), StoreError> {

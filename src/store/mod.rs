@@ -19,7 +19,7 @@ use std::path::{Path, PathBuf};
 pub use approval::{Approval, Hold, Origin, Standing};
 pub use archive::{Archive, Logs};
 use git2::Repository;
-pub use journal::Entry;
+pub use journal::{Entry, Journal};
 pub use record::*;
 pub use remote::Remote;
 use serde::Serialize;

@@ -152,6 +152,27 @@ pub struct Submission {
     pub runs: Vec<Id>,
     /// Whether the cluster is done with it. Its runs that have no attempt are then pending again.
     pub closed: bool,
+    /// The experiment that the runs were submitted for.
+    #[serde(default)]
+    pub experiment: String,
+    /// The first job has the first so many of `runs`, and so on.
+    #[serde(default)]
+    pub runs_per_job: usize,
+    /// Stands for the cluster and the user's spool, where alone the runs can be collected.
+    #[serde(default)]
+    pub place: Id,
+}
+
+impl Submission {
+    /// The runs of each job.
+    pub fn jobs(&self) -> std::slice::Chunks<'_, Id> {
+        self.runs.chunks(self.runs_per_job.max(1))
+    }
+
+    /// The record of its end.
+    pub fn closing(&self) -> Submission {
+        Submission { runs: Vec::new(), closed: true, ..self.clone() }
+    }
 }
 
 /// A message that was sent, so that it is not sent again.

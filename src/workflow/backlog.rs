@@ -74,10 +74,13 @@ impl<'a> Backlog<'a> {
         shards.map(|shard| format!("{}/{count}", shard.index)).collect()
     }
 
-    /// Each program that runs in an image, once.
+    /// Each program that runs in Docker, once.
     pub fn contained(&self) -> Vec<&'a Program> {
-        let local =
-            self.parts.iter().filter(|part| part.experiment.machine.engine == Engine::Local);
+        let local = self.parts.iter().filter(|part| {
+            let machine = &part.experiment.machine;
+            machine.engine == Engine::Local
+                && !part.entrant.program.needs_apptainer(machine.runtime)
+        });
         let programs = local.map(|part| &*part.entrant.program);
         let mut seen = HashSet::new();
         programs.filter(|each| each.needs_container() && seen.insert(each.recipe)).collect()

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use crate::docker_images::Registry;
-use crate::stand_in::{StandIn, has_apptainer, has_docker};
+use crate::stand_in::{StandIn, has, has_apptainer, has_docker};
 use crate::support::Output;
 
 /// The SIF files in the lab's spool.
@@ -48,7 +48,7 @@ fn add_entry(lab: &StandIn) {
 
 #[test]
 fn a_recipe_is_built_once_and_a_ready_image_is_pinned() {
-    if !has_apptainer() {
+    if !has_apptainer() || !has(&["busybox", "true"]) {
         return;
     }
     let mut lab = StandIn::new();
@@ -90,7 +90,7 @@ fn a_recipe_may_not_reach_the_computer_that_builds_it() {
 
 #[test]
 fn without_docker_the_recorded_image_comes_from_the_registry() {
-    if !has_docker() || !has_apptainer() || !crate::stand_in::has(&["docker-registry", "-v"]) {
+    if !has_docker() || !has_apptainer() || !has(&["docker-registry", "-v"]) {
         return;
     }
     let mut lab = StandIn::new();

@@ -76,11 +76,14 @@ static int detach(void) {
 
 static void on_term(int number) { save("sas_plan", PLAN), _exit(number); }
 
+static void wake(int number) { (void)number; }
+
 static void use_time(void) {
     pthread_t thread;
     int ends[2];
     if (is("spins")) spin(0);
     if (is("sleeps")) idle();
+    if (is("waits")) signal(SIGWINCH, wake), idle();
     if (is("ignores-sigterm")) signal(SIGTERM, SIG_IGN), spin(0);
     if (is("detaches")) detach() ? (void)spin(0) : idle();
     if (is("threads")) {

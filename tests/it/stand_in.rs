@@ -130,8 +130,8 @@ impl StandIn {
 
     pub fn start(&self, arguments: &[&str]) -> Child {
         let mut command = self.command(arguments);
-        command.env("TMPDIR", self.beside("tmp")).env("SECRET", "1").envs(self.env.clone());
         command.env("PLANALYZE_SPOOL", self.beside("spool"));
+        command.env("TMPDIR", self.beside("tmp")).env("SECRET", "1").envs(self.env.clone());
         command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
     }
 

@@ -116,6 +116,14 @@ pub fn block_on<F: Future>(future: F) -> F::Output {
     RUNTIME.block_on(future)
 }
 
+/// Runs `work` unless and until `deadline` passes.
+pub async fn until<T>(deadline: Option<Instant>, work: impl Future<Output = T>) -> Option<T> {
+    match deadline {
+        Some(deadline) => tokio::time::timeout_at(deadline.into(), work).await.ok(),
+        None => Some(work.await),
+    }
+}
+
 /// What the parts of the engine share.
 struct Engine {
     jobs: Vec<Job>,
@@ -161,13 +169,7 @@ impl Engine {
 
     /// Runs `work` unless and until we are interrupted or the deadline passes.
     async fn in_budget<T>(&self, work: impl Future<Output = T>) -> Option<T> {
-        let work = async {
-            match self.options.deadline {
-                Some(deadline) => tokio::time::timeout_at(deadline.into(), work).await.ok(),
-                None => Some(work.await),
-            }
-        };
-        self.unless_stopped(work).await.flatten()
+        self.unless_stopped(until(self.options.deadline, work)).await.flatten()
     }
 
     /// Whether a run that starts now is sure to end before the deadline.

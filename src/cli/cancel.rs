@@ -1,0 +1,92 @@
+use super::context::Which;
+use super::{Context, Exit, Result};
+use crate::fault::suggest;
+use crate::lab::{Engine, Scope};
+use crate::note;
+use crate::runner::cluster::{Desk, open_submissions};
+use crate::store::{Record, Source, Store, Submission};
+use crate::text::count;
+
+/// Cancel jobs on a Slurm cluster
+///
+/// The next `run` collects the runs that had finished, and submits the others again.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  planalyze cancel big-sweep")]
+pub struct Args {
+    /// By default, all of them
+    #[arg(value_name = "EXPERIMENT")]
+    experiments: Vec<String>,
+    #[command(flatten)]
+    which: Which,
+    /// Also give up what is not collected, and jobs that were submitted from elsewhere
+    #[arg(long)]
+    forget: bool,
+}
+
+fn forget(store: &Store, source: Source, submissions: &[Submission]) -> Result<()> {
+    let mut writer = store.writer(source)?;
+    for submission in submissions {
+        writer.add_record(Record::Submission(submission.closing()))?;
+    }
+    writer.save()?;
+    note!("Forgot {}.", count(submissions.len(), "job array"));
+    Ok(())
+}
+
+pub fn run(context: &Context, args: Args) -> Result {
+    // Jobs can be cancelled while their experiment is broken or gone.
+    let (lab, store) = context.open(Scope::Settings)?;
+    if args.which.source() != Some(Source::Trials)
+        && store.remote().is_some()
+        && let Err(error) = store.fetch()
+    {
+        note!("warning: {error}; going by what was last fetched");
+    }
+    let sources =
+        args.which.source().map_or(vec![Source::Trials, Source::Published], |one| vec![one]);
+    let (mut jobs, mut exit, mut submitted) = (0, Exit::Success, Vec::new());
+    for machine in lab.machines.values().filter(|machine| machine.engine == Engine::Slurm) {
+        for &source in &sources {
+            let mut open = open_submissions(&store.snapshot(source)?, &machine.name)?;
+            submitted.extend(open.iter().map(|each| each.experiment.clone()));
+            open.retain(|each| {
+                args.experiments.is_empty() || args.experiments.contains(&each.experiment)
+            });
+            if open.is_empty() {
+                continue;
+            }
+            let desk = match Desk::open(machine) {
+                Err(error) if args.forget => {
+                    note!("warning: no job is cancelled: {error}");
+                    None
+                }
+                desk => Some(desk?),
+            };
+            for submission in &open {
+                if let Some(desk) = desk.as_ref().filter(|desk| desk.owns(submission)) {
+                    jobs += desk.cancel(submission)?;
+                    if args.forget {
+                        desk.discard(submission);
+                    }
+                } else if !args.forget {
+                    note!(
+                        "error: the array {} of {} was submitted with another account, cluster or spool\n  fix: cancel it there, or give it up with --forget",
+                        submission.job,
+                        submission.experiment
+                    );
+                    exit = Exit::Failed;
+                }
+            }
+            if args.forget {
+                forget(&store, source, &open)?;
+            }
+        }
+    }
+    for name in
+        args.experiments.iter().filter(|name| !submitted.is_empty() && !submitted.contains(name))
+    {
+        note!("`{name}` has no jobs; {}", suggest(name, &submitted));
+    }
+    note!("Cancelled {}.", count(jobs, "job"));
+    Ok(exit)
+}

@@ -1,0 +1,17 @@
+use std::path::PathBuf;
+
+use super::{Exit, Result};
+use crate::execute::slurm::ArrayFolder;
+use crate::runner::cluster::node;
+
+/// Do one job of a Slurm array; `run` submits this
+#[derive(clap::Args)]
+pub struct Args {
+    folder: PathBuf,
+    job: usize,
+}
+
+pub fn run(args: Args) -> Result {
+    node::work(&ArrayFolder(args.folder), args.job)?;
+    Ok(Exit::Success)
+}

@@ -1,0 +1,168 @@
+//! All that a job needs, so that the checkout may change or vanish while it waits.
+//!
+//! One file serves an array. It has each task file once and a parcel for each job, all compressed,
+//! and ends with where the parcels lie. The program that wrote it reads it, so it has no version.
+
+use std::collections::HashMap;
+use std::fs::{self, File, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::{FileExt, PermissionsExt};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tempfile::TempDir;
+
+use super::ArrayFolder;
+use crate::execute::apptainer::Sif;
+use crate::execute::spool::SpoolError;
+use crate::execute::{Error, Job, local, owner};
+use crate::id::Id;
+use crate::lab::{Form, InputFile, Limits, Program, Task, TaskKind};
+
+/// The start and the length of a piece of the file.
+type Span = [u64; 2];
+
+#[derive(Serialize, Deserialize)]
+struct PackedFile {
+    name: String,
+    digest: Id,
+    executable: bool,
+    content: Span,
+}
+
+#[derive(Serialize, Deserialize)]
+struct PackedJob {
+    run: Id,
+    recipe: Id,
+    command: Vec<String>,
+    files: Vec<PackedFile>,
+    plan: String,
+    output: Vec<String>,
+    limits: Limits,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Packed<L> {
+    label: L,
+    cpu: Option<String>,
+    programs: HashMap<Id, Arc<Program>>,
+    sifs: HashMap<Id, Sif>,
+    jobs: Vec<PackedJob>,
+}
+
+pub struct Packer {
+    path: PathBuf,
+    file: File,
+    length: u64,
+    contents: HashMap<Id, Span>,
+    parcels: Vec<Span>,
+}
+
+impl Packer {
+    pub fn new(folder: &ArrayFolder) -> Result<Packer, Error> {
+        let path = folder.parcels();
+        let file = File::create_new(&path).map_err(SpoolError::at(&path))?;
+        Ok(Packer { path, file, length: 0, contents: HashMap::new(), parcels: Vec::new() })
+    }
+
+    fn append(&mut self, bytes: &[u8]) -> Result<Span, Error> {
+        let piece = zstd::encode_all(bytes, 1);
+        let written = piece.and_then(|piece| self.file.write_all(&piece).map(|()| piece.len()));
+        let span = [self.length, written.map_err(SpoolError::at(&self.path))? as u64];
+        self.length += span[1];
+        Ok(span)
+    }
+
+    fn add_file(&mut self, file: &InputFile) -> Result<PackedFile, Error> {
+        let content = match self.contents.get(&file.digest) {
+            Some(known) => *known,
+            None => self.append(&file.read()?)?,
+        };
+        self.contents.insert(file.digest, content);
+        let (name, digest, executable) = (file.name.clone(), file.digest, file.executable);
+        Ok(PackedFile { name, digest, executable, content })
+    }
+
+    /// Adds the next job's parcel. Its `label` comes back with it.
+    pub fn add(
+        &mut self,
+        label: impl Serialize,
+        jobs: Vec<Job>,
+        options: &local::Options,
+    ) -> Result<(), Error> {
+        let (programs, sifs) = Default::default();
+        let mut packed = Packed { label, cpu: options.cpu.clone(), programs, sifs, jobs: vec![] };
+        for Job { run, program, command, task, plan, output, limits } in jobs {
+            let files = task.files.iter().map(|file| self.add_file(file));
+            let (files, recipe) = (files.collect::<Result<_, _>>()?, program.recipe);
+            packed.sifs.extend(options.sifs.get(&recipe).map(|sif| (recipe, sif.clone())));
+            packed.programs.insert(recipe, program);
+            packed.jobs.push(PackedJob { run, recipe, command, files, plan, output, limits });
+        }
+        let json = serde_json::to_vec(&packed).map_err(io::Error::from);
+        let span = self.append(&json.map_err(SpoolError::at(&self.path))?)?;
+        self.parcels.push(span);
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<(), Error> {
+        let numbers = self.parcels.iter().rev().flatten();
+        let table: Vec<u8> = numbers.flat_map(|number| number.to_le_bytes()).collect();
+        let written = self.file.write_all(&table).and_then(|()| self.file.sync_all());
+        Ok(written.map_err(SpoolError::at(&self.path))?)
+    }
+}
+
+/// One job's work, ready for the local engine of its node.
+pub struct Parcel<L> {
+    pub label: L,
+    pub jobs: Vec<Job>,
+    pub options: local::Options,
+    /// Holds the tasks' files.
+    _tasks: TempDir,
+}
+
+fn read(file: &File, [start, length]: Span) -> io::Result<Vec<u8>> {
+    let mut piece = vec![0; length.min(file.metadata()?.len()) as usize];
+    file.read_exact_at(&mut piece, start)?;
+    zstd::decode_all(&piece[..])
+}
+
+impl<L: DeserializeOwned> Parcel<L> {
+    pub fn open(folder: &ArrayFolder, job: usize) -> io::Result<Parcel<L>> {
+        let (file, mut span) = (File::open(folder.parcels())?, [[0; 8]; 2]);
+        let at = file.metadata()?.len().saturating_sub(16 * (job as u64 + 1));
+        file.read_exact_at(span.as_flattened_mut(), at)?;
+        let packed: Packed<L> =
+            serde_json::from_slice(&read(&file, span.map(u64::from_le_bytes))?)?;
+
+        let (name, private) = (owner::new_name(), Permissions::from_mode(0o700));
+        let tasks =
+            tempfile::Builder::new().prefix(&name).rand_bytes(0).permissions(private).tempdir()?;
+        let unpack = |PackedFile { name, digest, executable, content }| {
+            let path = tasks.path().join(digest.to_string());
+            if !path.exists() {
+                fs::write(&path, read(&file, content)?)?;
+            }
+            Ok(InputFile { name, path, digest, form: Form::Raw, executable })
+        };
+        let mut jobs = Vec::new();
+        for PackedJob { run, recipe, command, files, plan, output, limits } in packed.jobs {
+            let files = files.into_iter().map(unpack).collect::<io::Result<_>>()?;
+            // An engine looks at nothing of a task but its files.
+            let task = Arc::new(Task::new("", "", TaskKind::Pddl, files));
+            let program = packed.programs.get(&recipe).ok_or(io::ErrorKind::InvalidData)?.clone();
+            jobs.push(Job { run, program, command, task, plan, output, limits });
+        }
+        let options = local::Options {
+            jobs: Some(1),
+            cpu: packed.cpu,
+            runtime: crate::lab::Runtime::Apptainer,
+            sifs: packed.sifs,
+            ..Default::default()
+        };
+        Ok(Parcel { label: packed.label, jobs, options, _tasks: tasks })
+    }
+}
