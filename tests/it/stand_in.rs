@@ -86,7 +86,7 @@ impl StandIn {
             "catalog/planners/s/planner.toml",
             format!(
                 r#"env = {{ GIVEN = "1" }}
-                metrics = {{ first = 'first: (\d+)', last = 'last: (\d+)' }}
+                metrics = {{ first = {{ pattern = 'first: (\d+)', pick = 'first' }}, last = 'last: (\d+)' }}
                 [version.docker]
                 dockerfile = "Dockerfile"
                 files = ["{mark}"]
