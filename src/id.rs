@@ -3,11 +3,11 @@
 use std::fmt;
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 /// The first 128 bits of a BLAKE3 hash, written as 32 hex digits.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Id(#[serde(with = "hex")] [u8; 16]);
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Id([u8; 16]);
 
 impl Id {
     pub fn of(bytes: &[u8]) -> Id {
@@ -27,7 +27,7 @@ impl Id {
 
     /// The first 12 digits, which is what tables show.
     pub fn short(self) -> String {
-        hex::encode(&self.0[..6])
+        const_hex::encode(&self.0[..6])
     }
 
     /// A number spread evenly over `u64`, to share ids out among buckets.
@@ -38,7 +38,7 @@ impl Id {
 
 impl fmt::Display for Id {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:032x}", u128::from_be_bytes(self.0))
+        f.write_str(const_hex::Buffer::<16>::new().format(&self.0))
     }
 }
 
@@ -49,10 +49,36 @@ impl fmt::Debug for Id {
 }
 
 impl FromStr for Id {
-    type Err = hex::FromHexError;
+    type Err = const_hex::FromHexError;
 
     fn from_str(text: &str) -> Result<Id, Self::Err> {
-        hex::FromHex::from_hex(text).map(Id)
+        const_hex::decode_to_array(text).map(Id)
+    }
+}
+
+impl Serialize for Id {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(const_hex::Buffer::<16>::new().format(&self.0))
+    }
+}
+
+impl<'de> Deserialize<'de> for Id {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Id, D::Error> {
+        struct Visitor;
+
+        impl de::Visitor<'_> for Visitor {
+            type Value = Id;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("32 hex digits")
+            }
+
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<Id, E> {
+                text.parse().map_err(E::custom)
+            }
+        }
+
+        deserializer.deserialize_str(Visitor)
     }
 }
 

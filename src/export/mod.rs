@@ -9,7 +9,7 @@ mod latex;
 pub mod markdown;
 pub mod palette;
 mod pgfplots;
-mod properties;
+pub mod properties;
 pub mod runs;
 pub mod table;
 pub mod tables;

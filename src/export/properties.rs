@@ -1,5 +1,7 @@
 //! Every run as a `properties` file, which Downward Lab's reports read.
 
+use std::io::{self, Write};
+
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use crate::judge::{Results, Run, Value};
@@ -20,14 +22,19 @@ struct Properties<'a> {
 }
 
 pub fn render(results: &Results) -> String {
+    let mut json = Vec::with_capacity(results.runs.len() * 640);
+    write(results, &mut json).expect("memory takes writes");
+    super::json::defused(String::from_utf8(json).expect("JSON is text"))
+}
+
+pub fn write(results: &Results, mut json: impl Write) -> io::Result<()> {
     let layout = &results.layout;
     let key = |name: &String| match OWN.split(' ').any(|own| own == name) {
         true => format!("metrics.{name}"),
         false => name.clone(),
     };
     let keys: Vec<String> = results.metrics.iter().map(|metric| key(&metric.name)).collect();
-    let mut json = Vec::with_capacity(results.runs.len() * 640);
-    json.push(b'{');
+    json.write_all(b"{")?;
     for (index, run) in results.runs.iter().enumerate() {
         // Lab has no repeats, so each is an algorithm of its own.
         let name = &layout.planners[run.cell.planner].name;
@@ -35,14 +42,12 @@ pub fn render(results: &Results) -> String {
             if layout.repeats > 1 { &format!("{name} (repeat {})", run.cell.repeat) } else { name };
         let task = &layout.tasks[run.cell.task];
         let id = [algorithm.as_str(), &task.domain, &task.problem];
-        json.extend(if index == 0 { &b"\n"[..] } else { b",\n" });
-        serde_json::to_writer(&mut json, &id.join("/")).expect("memory takes writes");
-        json.push(b':');
-        let properties = Properties { results, keys: &keys, run, id };
-        serde_json::to_writer(&mut json, &properties).expect("memory takes writes");
+        json.write_all(if index == 0 { &b"\n"[..] } else { b",\n" })?;
+        serde_json::to_writer(&mut json, &id.join("/"))?;
+        json.write_all(b":")?;
+        serde_json::to_writer(&mut json, &Properties { results, keys: &keys, run, id })?;
     }
-    json.extend(b"\n}\n");
-    super::json::defused(String::from_utf8(json).expect("JSON is text"))
+    json.write_all(b"\n}\n")
 }
 
 impl Serialize for Properties<'_> {

@@ -52,13 +52,17 @@ const COLUMNS: [&str; 15] = [
 /// A value as a bare number or string. A whole number has no `.0`.
 pub struct Plain<'r>(pub &'r Value);
 
+fn whole(number: f64) -> Option<i64> {
+    (number as i64 as f64 == number && number.abs() < 1e15).then_some(number as i64)
+}
+
 impl Serialize for Plain<'_> {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match *self.0 {
-            Value::Number(number) if number as i64 as f64 == number && number.abs() < 1e15 => {
-                serializer.serialize_i64(number as i64)
-            }
-            Value::Number(number) => serializer.serialize_f64(number),
+            Value::Number(number) => match whole(number) {
+                Some(whole) => serializer.serialize_i64(whole),
+                None => serializer.serialize_f64(number),
+            },
             Value::Text(ref text) => serializer.serialize_str(text),
         }
     }
@@ -129,7 +133,9 @@ pub fn csv(results: &Results) -> String {
             text(row.reason.and_then(|reason| reason.lines().next()).unwrap_or_default()),
         ];
         let metrics = run.judgement.metrics.iter().map(|value| match value {
-            Some(Value::Number(number)) => number.to_string(),
+            Some(Value::Number(number)) => {
+                whole(*number).map_or_else(|| number.to_string(), |whole| whole.to_string())
+            }
             Some(Value::Text(value)) => text(value),
             None => String::new(),
         });

@@ -3,7 +3,7 @@
 //! A bundle is a page, which holds a body, and parts that the page loads when it needs them.
 //! `site-template/assets/bundle.js` is the one reader.
 
-use std::io::Write;
+use std::io::{BufWriter, Write};
 use std::sync::OnceLock;
 
 use base64::Engine;
@@ -36,12 +36,27 @@ pub struct Contents {
     tickets: String,
 }
 
+type Gzip = GzEncoder<Vec<u8>>;
+
 /// A part's content, compressed.
 pub struct Packed(Vec<u8>);
 
 impl Packed {
     pub fn new(content: &[u8]) -> Packed {
         Packed::at(Compression::fast(), content)
+    }
+
+    /// Packs what `write` writes with no whole copy in memory, and says how long that was.
+    pub fn streamed(
+        write: impl FnOnce(&mut BufWriter<Gzip>) -> std::io::Result<()>,
+    ) -> (Packed, u64) {
+        let mut out =
+            BufWriter::with_capacity(1 << 18, GzEncoder::new(Vec::new(), Compression::fast()));
+        let gzip =
+            write(&mut out).and_then(|()| out.into_inner()?.finish()).expect("memory takes writes");
+        // A gzip stream ends with the length of its content.
+        let length = gzip.last_chunk().map_or(0, |length| u32::from_le_bytes(*length));
+        (Packed(gzip), length.into())
     }
 
     /// For logs, whose size matters more than the time to pack them.

@@ -1,6 +1,7 @@
 //! An experiment's page: its body, and through that every part of its bundle.
 
 use std::collections::BTreeSet;
+use std::io::Write;
 
 use indexmap::IndexMap;
 use rayon::prelude::*;
@@ -204,12 +205,13 @@ impl Page<'_> {
             ("PGFPlots", "Cactus and scatter", "-figures.tex", Some(Format::Pgfplots)),
         ];
         let write = |(label, what, ending, format): (&str, &str, &str, Option<Format>)| {
-            let content = match format {
-                Some(format) => export::report(analysis, credit, format),
-                None => export::runs::csv(analysis.results()),
-            };
-            let (part, size) = (bundle.part(Packed::new(content.as_bytes()))?, content.len());
-            let (file, size) = (format!("{file}{ending}"), text::size(size as u64));
+            let (packed, size) = Packed::streamed(|out| match format {
+                Some(Format::Lab) => export::properties::write(analysis.results(), out),
+                Some(format) => out.write_all(export::report(analysis, credit, format).as_bytes()),
+                None => out.write_all(export::runs::csv(analysis.results()).as_bytes()),
+            });
+            let (part, file, size) =
+                (bundle.part(packed)?, format!("{file}{ending}"), text::size(size));
             Ok(json!({ "label": label, "what": what, "file": file, "part": part, "size": size }))
         };
         offered.into_par_iter().filter(|_| analysis.finished_runs > 0).map(write).collect()
