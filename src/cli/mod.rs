@@ -74,6 +74,13 @@ enum Command {
     Completions(completions::Args),
 }
 
+/// Scripts call `validate` once for each plan, and setting up all other commands would take about
+/// as long as checking one.
+#[derive(Parser)]
+enum Alone {
+    Validate(validate::Args),
+}
+
 /// How a command ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Exit {
@@ -89,7 +96,10 @@ enum Exit {
 type Result<T = Exit> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 pub fn main() -> ExitCode {
-    let Cli { dir, command } = Cli::parse();
+    let Cli { dir, command } = match Alone::try_parse() {
+        Ok(Alone::Validate(args)) => Cli { dir: ".".into(), command: Command::Validate(args) },
+        Err(_) => Cli::parse(),
+    };
     let context = &Context { dir };
     let ended = match command {
         Command::Import(args) => import::run(context, args),
