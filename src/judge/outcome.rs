@@ -5,7 +5,7 @@ use planalyze_pddl::{PolicyClass, Verdict};
 
 use super::{Checked, Judgement, Metric, Reading, Value};
 use crate::execute::{Exit, Limit, Measurement, PlanState};
-use crate::lab::{ANSWER_METRIC, Outcome, Rules, Solution};
+use crate::lab::{ANSWER_METRIC, Outcome, OutcomeRule, Rules, Solution};
 use crate::schedule::Check;
 use crate::store::Attempt;
 
@@ -134,6 +134,9 @@ fn outcome(
         (Some(Limit::Processes), _) => (Outcome::Error, because("it reached the process limit")),
         (Some(Limit::Scratch), _) => {
             (Outcome::Error, because("it reached the scratch space limit"))
+        }
+        (None, Some(OutcomeRule { is, reason: Some(reason), .. })) => {
+            (*is, Some(format!("{reason}\n{}", exit_reason(&measurement.exit, reading))))
         }
         (None, Some(rule)) if rule.is == Outcome::Error => {
             let printed =

@@ -106,6 +106,7 @@ impl Loader {
             is: is.value,
             exit: keys.exit.clone(),
             signal: keys.signal.clone(),
+            reason: keys.reason.clone(),
             pattern: keys.pattern.as_ref().map(|pattern| pattern.value.clone()),
         })
     }

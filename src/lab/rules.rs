@@ -63,6 +63,8 @@ pub struct OutcomeRule {
     pub exit: Vec<i32>,
     pub signal: Vec<i32>,
     pub pattern: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
 }
 
 #[derive(

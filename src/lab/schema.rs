@@ -308,6 +308,8 @@ pub struct OutcomeKeys {
     pub signal: Vec<i32>,
     /// Holds if this regex matches its output.
     pub pattern: Option<Text>,
+    /// What reports give as the cause.
+    pub reason: Option<String>,
 }
 
 /// `experiments/<name>.toml`

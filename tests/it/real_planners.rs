@@ -29,7 +29,7 @@ fn five_planners_from_merge_to_site() {
             &format!("build_args = {{ {bases}, "),
         );
     }
-    for domain in ["classical/gripper", "classical/depot", "numeric/delivery"] {
+    for domain in ["classical/gripper", "classical/blocks", "classical/depot", "numeric/delivery"] {
         lab.planalyze(&["import", pddl.join(domain).to_str().unwrap()]).exits(0);
     }
     let experiment = |name: &str, planners: &[&str], task: &str, time: u32| {
@@ -47,11 +47,11 @@ fn five_planners_from_merge_to_site() {
         "depot/p01",
         30,
     );
-    experiment("numeric", &["enhsp:sat-hmrp"], "delivery/pfile1", 30);
+    experiment("numeric", &["enhsp:sat-hmrp"], "{delivery,blocks}/{pfile1,probBLOCKS-4-0}", 30);
     experiment("hard", &["fast-downward:lmcut", "pyperplan:lmcut"], "depot/p22", 1);
     lab.planalyze(&["check"]).exits(0);
     let remote = lab.push();
-    lab.planalyze(&["run", "--publish"]).exits(0).says("Executed 10 runs");
+    lab.planalyze(&["run", "--publish"]).exits(0).says("Executed 11 runs");
 
     let clone = Lab::clone_of(remote);
     for (experiment, outcome) in

@@ -60,6 +60,9 @@ fn replays(planner: &str, search_time: f64) -> Option<()> {
         assert_eq!(run["cost"].is_number(), outcome == "solved", "{planner}/{name}: {run}");
         match name.as_str() {
             "solved" => assert_eq!(run["metrics"]["search_time"], search_time, "{planner}"),
+            "bad" if planner != "lpg" => {
+                assert!(run["reason"].as_str().unwrap().starts_with("it cannot read"), "{run}")
+            }
             "lama-anytime" => assert_eq!(run["cost"], 64.0),
             _ => {}
         }

@@ -5,6 +5,7 @@ use std::path::Path;
 use serde_json::json;
 
 use crate::hub::{ADMIN, Hub, Mishap, PLANNER, SITE};
+use crate::sealed::with_key;
 use crate::support::{Lab, problem, stored_attempts};
 
 const ALL: [&str; 4] = ["plan", "run", "site", "notify"];
@@ -132,20 +133,29 @@ fn a_notice_waits_for_the_site_and_is_tried_until_it_has_gone_once() {
 
 #[test]
 fn a_private_experiments_results_go_only_to_its_authors_by_mail() {
+    only_the_mail_has_results("private");
+}
+
+#[test]
+fn an_internal_experiments_results_go_only_to_its_authors_by_mail() {
+    only_the_mail_has_results("internal");
+}
+
+fn only_the_mail_has_results(share: &str) {
     let mut hub = Hub::new();
     let Some(smtp) = hub.smtp() else { return };
     let key = hub.planalyze(&["key"]).exits(0).stdout.trim().to_owned();
     hub.secrets.insert("PLANALYZE_KEY", key.clone());
     let pull = hub.propose("sam", |lab| {
-        add("")(lab);
-        lab.edit("experiments/first.toml", "public", "private");
+        add("[metrics]\nmarker = { pattern = '(E.pansions)', type = 'text' }")(lab);
+        lab.edit("experiments/first.toml", "public", share);
     });
     let check = hub.check(pull).ran(&["check"]);
     let mut public = hub.comment(pull, &check).ran(&["comment"]).log + &check.log;
     hub.merge(pull, ADMIN, crate::hub::Merge::Squash);
     public += &hub.run("push").ran(&ALL).log;
     public += &hub.comments(pull).concat();
-    assert!(public.contains("It is private. Its authors get the link by mail."));
+    assert!(public.contains(&format!("It is {share}. Its authors get the link by mail.")));
 
     let [mail] = &smtp.take()[..] else { panic!("not one mail") };
     assert_eq!(mail.to, ["rita@example.org"]);
@@ -154,6 +164,15 @@ fn a_private_experiments_results_go_only_to_its_authors_by_mail() {
         assert!(mail.plain.contains(secret) && !public.contains(secret), "{secret}: {public}");
     }
     assert!(!public.contains(&key) && !mail.plain.contains(&key));
+
+    // What only its logs, its metric and its plans say.
+    let clone = Lab::clone_of(hub.remote());
+    let runs = with_key(&clone, &key, &["runs", "first", "--format", "json"]).exits(0).json();
+    assert_eq!(runs[0]["metrics"]["marker"], "Expansions");
+    let log = with_key(&clone, &key, &["log", runs[0]["id"].as_str().unwrap()]).exits(0).stdout;
+    for marker in ["Expansions", "(step p0 p1)", "solved"] {
+        assert!(log.contains(marker) && !public.contains(marker), "{marker}: {public}");
+    }
 
     // Its runs are counted with no key, and it is not pending again.
     hub.run("schedule").ran(&["plan"]);

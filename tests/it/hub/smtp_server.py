@@ -38,9 +38,7 @@ class Keeper:
 
 async def main():
     loop = asyncio.get_running_loop()
-    server = await loop.create_server(
-        lambda: SMTP(Keeper(), hostname="test"), "127.0.0.1", 0
-    )
+    server = await loop.create_server(lambda: SMTP(Keeper(), hostname="test"), "127.0.0.1", 0)
     print(server.sockets[0].getsockname()[1], flush=True)
     await server.serve_forever()
 
