@@ -32,7 +32,7 @@ def main(scratch: Path) -> None:
         f"tasks = {json.dumps(sys.argv[1:] or DOMAINS)}\n"
         '[limits]\ntime = "30s"\nwall_time = "15m"\nmemory = "2GiB"\n'
     )
-    planalyze("run", "fond", "-j", "1")
+    planalyze("run", "fond")
     runs = json.loads(planalyze("runs", "fond", "--format", "json"))
 
     print(f"| domain | tasks run | {' | '.join(OUTCOMES)} | slowest solved |")

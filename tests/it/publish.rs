@@ -4,7 +4,9 @@ use std::net::TcpListener;
 use std::path::Path;
 use std::process::{Child, Stdio};
 
-use crate::support::{Lab, Output, column, command, git, problem, stored_attempts, wait_until};
+use crate::support::{
+    Lab, Output, column, command, git, have, problem, stored_attempts, wait_until,
+};
 
 const PUBLISH: [&str; 3] = ["run", "--publish", "--allow-host"];
 
@@ -22,16 +24,18 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn of(remote: &Path) -> Server {
+    pub fn of(remote: &Path) -> Option<Server> {
+        let program = Path::new(&git(remote, &["--exec-path"])).join("git-daemon");
+        have("git daemon", program.exists()).then_some(())?;
         let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-        let mut daemon = command(Path::new(&git(remote, &["--exec-path"])).join("git-daemon"));
+        let mut daemon = command(program);
         daemon.args(["--listen=127.0.0.1", "--export-all", "--enable=receive-pack", "--reuseaddr"]);
         let daemon =
             daemon.arg(format!("--port={port}")).arg(remote).stderr(Stdio::null()).spawn().unwrap();
         wait_until("git daemon listens", || {
             std::net::TcpStream::connect(("127.0.0.1", port)).is_ok()
         });
-        Server { daemon, url: format!("git://127.0.0.1:{port}{}", remote.display()) }
+        Some(Server { daemon, url: format!("git://127.0.0.1:{port}{}", remote.display()) })
     }
 }
 
@@ -108,7 +112,7 @@ fn a_shallow_checkout_publishes_though_a_merge_overtook_it() {
     let lab = lab(1);
     lab.commit();
     let remote = lab.push();
-    let server = Server::of(&remote);
+    let Some(server) = Server::of(&remote) else { return };
     let job = Lab::empty();
     std::fs::remove_dir_all(&job.root).unwrap();
     git(job.temp.path(), &["clone", "--quiet", "--depth=1", &server.url, "lab"]);
@@ -121,7 +125,7 @@ fn a_shallow_checkout_publishes_though_a_merge_overtook_it() {
 fn a_rejected_push_loses_nothing() {
     let lab = lab(2);
     let remote = lab.push();
-    let server = Server::of(&remote);
+    let Some(server) = Server::of(&remote) else { return };
     lab.git(&["remote", "set-url", "origin", &server.url]);
     let hook = remote.join("hooks/update");
     std::fs::write(&hook, "#!/bin/sh\n[ \"$1\" != refs/heads/results ]").unwrap();
@@ -169,7 +173,8 @@ fn eight_publishers_share_a_folder() {
 fn eight_publishers_share_a_server() {
     let lab = lab(40);
     let remote = lab.push();
-    eight_shards_lose_nothing(&lab, &remote, &Server::of(&remote).url);
+    let Some(server) = Server::of(&remote) else { return };
+    eight_shards_lose_nothing(&lab, &remote, &server.url);
 }
 
 #[test]

@@ -98,7 +98,7 @@ fn the_site_gives_nothing_away() {
 #[test]
 fn the_link_alone_opens_the_results_on_the_command_line() {
     let sealed = Sealed::new();
-    let server = Server::files(&sealed.site());
+    let Some(server) = Server::files(&sealed.site()) else { return };
     let link =
         format!("http://127.0.0.1:{}/{}", server.port, sealed.planalyze(&["link", "secret"]));
     let anywhere = |args: &[&str]| Output::of(planalyze().current_dir("/").args(args));
@@ -213,7 +213,7 @@ fn a_reviewers_folder_stands_alone_and_names_nobody() {
     let link = sealed.planalyze(&["link", "secret", "--reviewer", "--out", "../review"]);
     let folder = sealed.lab.temp.path().join("review");
     assert!(!sealed.lab.read("../review/assets/lab.css").contains("Famous"));
-    let server = Server::files(&folder);
+    let Some(server) = Server::files(&folder) else { return };
     browser.open(&with_key_of(&format!("http://127.0.0.1:{}/", server.port), &link));
     browser.shows(".finding", FINDING);
     browser.shows("#cactus .legendtext", "walker");

@@ -46,9 +46,13 @@ impl Server {
     }
 
     /// Serves the files in `folder`.
-    pub fn files(folder: &std::path::Path) -> Server {
+    pub fn files(folder: &std::path::Path) -> Option<Server> {
+        have("python3", Command::new("python3").arg("--version").output().is_ok()).then_some(())?;
         let script = "import http.server as h\ns = h.ThreadingHTTPServer(('127.0.0.1', 0), h.SimpleHTTPRequestHandler)\nprint('port', s.server_port, flush=True)\ns.serve_forever()";
-        Server::start(Command::new("python3").args(["-c", script]).current_dir(folder), "port ")
+        Some(Server::start(
+            Command::new("python3").args(["-c", script]).current_dir(folder),
+            "port ",
+        ))
     }
 
     pub fn preview(lab: &Lab) -> Server {
