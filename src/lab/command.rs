@@ -69,6 +69,13 @@ pub fn placeholders(word: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// Whether `command` tells a planner its time limit. Nothing else does: the environment has no
+/// placeholders, and the supervisor sets no CPU rlimit.
+pub fn tells_time_limit(command: &[String]) -> bool {
+    let mut pieces = command.iter().flat_map(|word| pieces(word));
+    pieces.any(|piece| matches!(piece, Piece::Placeholder { name: "time_limit", .. }))
+}
+
 /// The last step: fills in what `value` knows, and resolves escapes.
 pub fn fill(word: &str, value: impl Fn(&str) -> Option<String>) -> String {
     let text = |piece| match piece {
@@ -189,6 +196,14 @@ mod tests {
     fn other_braces_are_text() {
         let words = expand(&["{\"w\":{w}}", "${HOME}", "awk '{{print}}'", "{}", "{{w}}"]).unwrap();
         assert_eq!(words, ["{\"w\":5}", "${HOME}", "awk '{print}'", "{}", "{w}"]);
+    }
+
+    #[test]
+    fn the_time_limit_is_told_wherever_it_is_filled_in() {
+        for word in ["{time_limit}", "-t={time_limit}s", "${time_limit}", "{{time_limit}}", "{w}"] {
+            let is_filled = fill(word, |name| (name == "time_limit").then(|| "7".into()));
+            assert_eq!(tells_time_limit(&[word.into()]), is_filled.contains('7'), "{word}");
+        }
     }
 
     #[test]

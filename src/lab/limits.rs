@@ -40,6 +40,14 @@ impl Limits {
         Limits { time_ms, wall_ms: Limits::wall_for(time_ms), ..self }
     }
 
+    /// The same limits but for `time`. The wall limit follows it, unless that was set by hand.
+    pub fn retimed(self, time_ms: u64) -> Limits {
+        match self.wall_ms == Limits::wall_for(self.time_ms) {
+            true => self.with_time(time_ms),
+            false => Limits { time_ms, ..self },
+        }
+    }
+
     /// The wall time that a CPU time limit brings with it.
     pub(super) fn wall_for(time_ms: u64) -> u64 {
         time_ms + time_ms / 2 + 5_000

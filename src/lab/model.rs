@@ -189,4 +189,11 @@ pub struct Planner {
     pub rules: Rules,
 }
 
+impl Planner {
+    /// Whether it can learn its time limit. If so, no run of it stands for another limit.
+    pub fn knows_time_limit(&self) -> bool {
+        super::command::tells_time_limit(&self.command)
+    }
+}
+
 super::rules::display_as_written!(Share, Role);

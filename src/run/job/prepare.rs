@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::base::id::Id;
 use crate::base::input::InputFile;
-use crate::lab::command::{fill, placeholders};
+use crate::lab::command::fill;
 use crate::lab::{Launch, Limits, PLAN_FILE, Planner, Program, Rules};
 use crate::task::{Task, TaskKind};
 
@@ -71,11 +71,7 @@ impl Job {
             plan: planner.plan.clone(),
             output: planner.output.clone(),
             limits,
-            knows_time_limit: planner
-                .command
-                .iter()
-                .flat_map(|word| placeholders(word))
-                .any(|name| name == "time_limit"),
+            knows_time_limit: planner.knows_time_limit(),
             rules,
         }
     }
