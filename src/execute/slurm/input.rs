@@ -21,33 +21,11 @@ use crate::execute::apptainer::Sif;
 use crate::execute::error::ExecuteError;
 use crate::execute::spool::SpoolError;
 use crate::execute::{local, owner};
-use crate::lab::{Limits, Program, Rules};
+use crate::lab::Program;
 use crate::run::job::Job;
 
 /// The start and the length of a piece of the file.
 type Span = [u64; 2];
-
-#[derive(Serialize, Deserialize)]
-struct PackedFile {
-    name: String,
-    digest: Id,
-    executable: bool,
-    content: Span,
-}
-
-#[derive(Serialize, Deserialize)]
-struct PackedJob {
-    run: Id,
-    /// Its place among the parcel's programs.
-    program: usize,
-    command: Vec<String>,
-    files: Vec<PackedFile>,
-    plan: String,
-    output: Vec<String>,
-    limits: Limits,
-    knows_time_limit: bool,
-    rules: Arc<Rules>,
-}
 
 #[derive(Serialize, Deserialize)]
 struct PackedInput<L> {
@@ -55,7 +33,10 @@ struct PackedInput<L> {
     cpu: Option<String>,
     programs: Vec<Arc<Program>>,
     sifs: HashMap<Id, Sif>,
-    jobs: Vec<PackedJob>,
+    /// Where the content with each digest lies.
+    contents: HashMap<Id, Span>,
+    /// Each with a place in `programs`, since a program may list thousands of files.
+    jobs: Vec<Job<usize>>,
 }
 
 pub struct Packer {
@@ -81,14 +62,13 @@ impl Packer {
         Ok(span)
     }
 
-    fn add_file(&mut self, file: &InputFile) -> Result<PackedFile, ExecuteError> {
+    fn add_file(&mut self, file: &InputFile) -> Result<Span, ExecuteError> {
         let content = match self.contents.get(&file.digest) {
             Some(known) => *known,
             None => self.append(&file.read()?)?,
         };
         self.contents.insert(file.digest, content);
-        let (name, digest, executable) = (file.name.clone(), file.digest, file.executable);
-        Ok(PackedFile { name, digest, executable, content })
+        Ok(content)
     }
 
     /// Adds the next job's input. Its `label` comes back with it.
@@ -98,33 +78,22 @@ impl Packer {
         jobs: Vec<Job>,
         options: &local::LocalOptions,
     ) -> Result<(), ExecuteError> {
-        let (programs, sifs) = Default::default();
+        let (programs, sifs, contents) = Default::default();
         let mut packed =
-            PackedInput { label, cpu: options.cpu.clone(), programs, sifs, jobs: vec![] };
-        for Job { run, program, command, files, plan, output, limits, knows_time_limit, rules } in
-            jobs
-        {
-            let files = files.iter().map(|file| self.add_file(file));
-            let (files, recipe) = (files.collect::<Result<_, _>>()?, program.recipe);
+            PackedInput { label, cpu: options.cpu.clone(), programs, sifs, contents, jobs: vec![] };
+        for job in jobs {
+            for file in job.files.iter() {
+                packed.contents.insert(file.digest, self.add_file(file)?);
+            }
+            let (program, recipe) = (&job.program, job.program.recipe);
             packed.sifs.extend(options.sifs.get(&recipe).map(|sif| (recipe, sif.clone())));
             // Host planners in two folders may have one recipe.
             let known = packed
                 .programs
                 .iter()
                 .position(|it| (it.recipe, &it.label) == (recipe, &program.label));
-            packed.programs.extend(known.is_none().then_some(program));
-            let program = known.unwrap_or(packed.programs.len() - 1);
-            packed.jobs.push(PackedJob {
-                run,
-                program,
-                command,
-                files,
-                plan,
-                output,
-                limits,
-                knows_time_limit,
-                rules,
-            });
+            packed.programs.extend(known.is_none().then(|| program.clone()));
+            packed.jobs.push(job.with_program(known.unwrap_or(packed.programs.len() - 1)));
         }
         let json = serde_json::to_vec(&packed).map_err(io::Error::from);
         let span = self.append(&json.map_err(SpoolError::at(&self.path))?)?;
@@ -166,39 +135,20 @@ impl<L: DeserializeOwned> JobInput<L> {
         let (name, private) = (owner::new_name(), Permissions::from_mode(0o700));
         let tasks =
             tempfile::Builder::new().prefix(&name).rand_bytes(0).permissions(private).tempdir()?;
-        let unpack = |PackedFile { name, digest, executable, content }| {
-            let path = tasks.path().join(digest.to_string());
-            if !path.exists() {
-                fs::write(&path, read(&file, content)?)?;
-            }
-            Ok(InputFile { name, path, digest, form: Form::Raw, executable })
+        let path_of = |digest: Id| tasks.path().join(digest.to_string());
+        for (digest, content) in packed.contents {
+            fs::write(path_of(digest), read(&file, content)?)?;
+        }
+        let unpacked = |file: &InputFile| InputFile {
+            path: path_of(file.digest),
+            form: Form::Raw,
+            ..file.clone()
         };
         let mut jobs = Vec::new();
-        for PackedJob {
-            run,
-            program,
-            command,
-            files,
-            plan,
-            output,
-            limits,
-            knows_time_limit,
-            rules,
-        } in packed.jobs
-        {
-            let files = files.into_iter().map(unpack).collect::<io::Result<_>>()?;
-            let program = packed.programs.get(program).ok_or(io::ErrorKind::InvalidData)?.clone();
-            jobs.push(Job {
-                run,
-                program,
-                command,
-                files,
-                plan,
-                output,
-                limits,
-                knows_time_limit,
-                rules,
-            });
+        for mut job in packed.jobs {
+            let program = packed.programs.get(job.program).ok_or(io::ErrorKind::InvalidData)?;
+            job.files = job.files.iter().map(unpacked).collect();
+            jobs.push(job.with_program(program.clone()));
         }
         let options = local::LocalOptions {
             jobs: Some(1),

@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::base::id::Id;
 use crate::base::input::InputFile;
 use crate::lab::command::fill;
@@ -10,10 +12,10 @@ use crate::lab::{Launch, Limits, PLAN_FILE, Planner, Program, Rules};
 use crate::task::{Task, TaskKind};
 
 /// One run to execute.
-#[derive(Clone, Debug)]
-pub struct Job {
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Job<P = Arc<Program>> {
     pub run: Id,
-    pub program: Arc<Program>,
+    pub program: P,
     /// With every placeholder filled in.
     pub command: Vec<String>,
     /// The task's files.
@@ -48,6 +50,13 @@ pub fn command_line(
         _ => task.argument(name).map(str::to_owned),
     };
     command.iter().map(|word| fill(word, value)).collect()
+}
+
+impl<P> Job<P> {
+    pub fn with_program<Q>(self, program: Q) -> Job<Q> {
+        let Job { run, command, files, plan, output, limits, knows_time_limit, rules, .. } = self;
+        Job { run, program, command, files, plan, output, limits, knows_time_limit, rules }
+    }
 }
 
 impl Job {
