@@ -8,7 +8,7 @@ use planalyze_supervisor as supervisor;
 use signal_hook::consts::SIGPIPE;
 
 use crate::base::input::InputError;
-use crate::lab::{GRACE, Rules};
+use crate::lab::{GRACE, Rules, STDOUT};
 use crate::run::job::{
     Captured, Execution, Exit, Job, Limit, Measurement, PlanFile, PlanState, Setting, Sieve,
 };
@@ -23,6 +23,10 @@ pub fn request(
     mut env: BTreeMap<String, String>,
 ) -> Result<supervisor::Request, InputError> {
     env.entry("PATH".into()).or_insert_with(|| PATH.into());
+    if job.plan == STDOUT {
+        // Its stdout is a terminal, on which it is to print as it would into a file.
+        env.insert("TERM".into(), "dumb".into());
+    }
     env.extend(job.program.env.clone());
     let files = job.files.iter().map(|file| {
         let (name, executable) = (file.name.clone(), file.executable);

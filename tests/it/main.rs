@@ -45,5 +45,6 @@ mod stand_in;
 mod story;
 mod support;
 mod tables;
+mod terminal;
 mod validate;
 mod workflow;

@@ -208,6 +208,16 @@ static void deliver(void) {
         for (int i = 0; i < 512; i++) putchar(i), fputc(255 - i, stderr);
         puts("\nlast: 2");
     }
+    if (is("prints-then-spins")) printf("last: 2\n" PLAN), spin(0);
+    if (is("prints-in-colour")) {
+        NEED(isatty(1) && strcmp(getenv("TERM"), "dumb") == 0);
+        printf("last: \033[1m2\033[0m\n\033[32m(start)\n(fin\033[mish)\n"), spin(0);
+    }
+    if (is("prints-by-name")) save("/dev/stdout", "last: 2\n" PLAN), spin(0);
+    if (is("prints-much")) {
+        for (int i = 0; i < 300000; i++) puts("(start)");
+        printf(PLAN), exit(0);
+    }
     if (is("reads-stdin")) NEED(getchar() == EOF);
     if (is("lies")) puts("Solution found!"), exit(0);
     if (is("lies-in-its-plan")) save("sas_plan", "(finish)\n"), exit(0);

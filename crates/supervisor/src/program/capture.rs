@@ -2,17 +2,20 @@
 
 use std::collections::VecDeque;
 use std::fs::File;
-use std::io::{self, PipeReader, Read, Seek, SeekFrom, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::time::{Duration, Instant};
 
 use crate::printed::Printed;
 use crate::protocol::{LOG_END, Log, MAX_SPILL, Reply, Spill};
 use crate::sys::Poll;
+use crate::terminal::Escapes;
 use crate::wire;
 
 /// After a short read we let output gather, so that a planner that flushes each line is not
 /// interrupted for each.
 const REST: Duration = Duration::from_millis(2);
+/// A terminal holds far less than a pipe, and the planner would wait once it is full.
+const TERMINAL_REST: Duration = Duration::from_micros(250);
 
 /// Where the pieces of long logs go.
 pub struct Spills<'a> {
@@ -78,20 +81,23 @@ impl Ends {
 
 /// The planner's stdout or stderr.
 pub struct Stream {
-    pipe: Option<PipeReader>,
+    /// Until the planner has closed its end.
+    source: Option<File>,
     ends: Ends,
     resting_until: Option<Instant>,
-    /// Present if it holds the planner's plans.
+    escapes: Escapes,
+    /// Present if it holds the planner's plans. It is a terminal then, and else a pipe.
     pub printed: Option<Printed>,
 }
 
 impl Stream {
-    pub fn new(log: u32, pipe: PipeReader) -> Stream {
+    pub fn new(log: u32, source: File, has_plans: bool) -> Stream {
         Stream {
-            pipe: Some(pipe),
+            source: Some(source),
             ends: Ends { log, ..Ends::default() },
             resting_until: None,
-            printed: None,
+            escapes: Escapes::default(),
+            printed: has_plans.then(Printed::default),
         }
     }
 
@@ -99,23 +105,28 @@ impl Stream {
     pub fn poll(&mut self, now: Instant, wake: &mut Instant) -> Poll {
         self.resting_until = self.resting_until.filter(|&until| until > now);
         *wake = self.resting_until.map_or(*wake, |until| until.min(*wake));
-        Poll::readable(self.pipe.as_ref().filter(|_| self.resting_until.is_none()))
+        Poll::readable(self.source.as_ref().filter(|_| self.resting_until.is_none()))
     }
 
-    /// Reads once, and says whether there may be more.
+    /// Reads what is there, up to a bufferful, and says whether there may be more.
     pub fn read(&mut self, spills: &mut Spills) -> bool {
-        let mut buffer = [0; 1 << 16];
-        match self.pipe.as_mut().map(|pipe| pipe.read(&mut buffer)) {
-            Some(Ok(0)) => self.pipe = None,
-            Some(Ok(count)) => {
-                self.ends.push(&buffer[..count], spills);
-                self.printed.iter_mut().for_each(|printed| printed.push(&buffer[..count]));
-                self.resting_until = (count < 4096).then(|| Instant::now() + REST);
-                return true;
+        let (mut buffer, mut count) = ([0; 1 << 16], 0);
+        // A terminal gives at most 4 KiB at a time, and ends with an error.
+        while let Some(source) = self.source.as_mut().filter(|_| count < buffer.len()) {
+            match source.read(&mut buffer[count..]) {
+                Ok(more @ 1..) => count += more,
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => break,
+                _ => self.source = None,
             }
-            _ => {}
         }
-        false
+        let (mut bytes, mut rest) = (&buffer[..count], REST);
+        if let Some(printed) = &mut self.printed {
+            (bytes, rest) = (self.escapes.strip(&mut buffer[..count]), TERMINAL_REST);
+            printed.push(bytes);
+        }
+        self.ends.push(bytes, spills);
+        self.resting_until = (count < 4096).then(|| Instant::now() + rest);
+        count > 0
     }
 
     pub fn finish(mut self, spills: &mut Spills) -> (Log, Option<Printed>) {

@@ -1,7 +1,8 @@
 //! Forks the planner's first process and holds it, fully prepared, until the clocks start.
 
-use std::fs;
-use std::io::{self, PipeReader, PipeWriter, Read, Write};
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::os::fd::OwnedFd;
 use std::os::unix::fs::fchown;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
@@ -11,8 +12,8 @@ use std::process::{Command, Stdio};
 use crate::cgroup::Cgroup;
 use crate::protocol::Request;
 use crate::sandbox::Sandbox;
-use crate::seccomp;
 use crate::sys::{self, Flag, Pid, Resource, Trace, context};
+use crate::{seccomp, terminal};
 
 /// Follow fork, vfork, clone, exec, exit and filtered calls, and kill the tracees if we die.
 const TRACE_OPTIONS: i32 = 0x2 | 0x4 | 0x8 | 0x10 | 0x40 | 0x80 | 0x10_0000;
@@ -44,7 +45,7 @@ fn prepare(sandbox: &Sandbox, request: &Request) -> io::Result<()> {
 }
 
 /// Replaces this process by the planner, or says why that failed.
-fn execute(sandbox: &Sandbox, request: &Request, [stdout, stderr]: [PipeWriter; 2]) -> String {
+fn execute(sandbox: &Sandbox, request: &Request, [stdout, stderr]: [File; 2]) -> String {
     let Some((program, arguments)) = request.command.split_first() else {
         return "the command is empty".to_owned();
     };
@@ -75,16 +76,28 @@ fn execute(sandbox: &Sandbox, request: &Request, [stdout, stderr]: [PipeWriter; 
     format!("cannot start `{program}`: {cause}")
 }
 
+/// Our end, which never blocks, and the planner's.
+fn pipe() -> io::Result<(File, File)> {
+    let (ours, theirs) = io::pipe()?;
+    sys::prepare_pipe(&ours)?;
+    Ok((OwnedFd::from(ours).into(), OwnedFd::from(theirs).into()))
+}
+
 /// Returns the held child, with its stdout and stderr.
-pub fn fork(sandbox: &Sandbox, request: &Request) -> io::Result<(Child, [PipeReader; 2])> {
+pub fn fork(
+    sandbox: &Sandbox,
+    request: &Request,
+    prints_plans: bool,
+) -> io::Result<(Child, [File; 2])> {
     let (mut line, mut theirs) = UnixStream::pair()?;
-    let ((stdout, out), (stderr, err)) = (io::pipe()?, io::pipe()?);
-    for pipe in [&stdout, &stderr] {
-        sys::prepare_pipe(pipe)?;
-        if sandbox.user.is_some() {
-            // Otherwise the planner could not open /dev/stdout.
-            fchown(pipe, sandbox.user, sandbox.user)?;
-        }
+    let (stdout, out) = match prints_plans {
+        true => context(terminal::open(), "open a terminal (/dev/ptmx) for the plans on stdout")?,
+        false => pipe()?,
+    };
+    let (stderr, err) = pipe()?;
+    if sandbox.user.is_some() {
+        // Otherwise the planner could not open /dev/stdout.
+        [&out, &err].iter().try_for_each(|end| fchown(end, sandbox.user, sandbox.user))?;
     }
     sys::trim_heap();
     let Some(pid) = context(sys::fork(), "start a process")? else {

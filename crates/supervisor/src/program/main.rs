@@ -26,6 +26,7 @@ mod scratch;
 mod seccomp;
 mod shared;
 mod sys;
+mod terminal;
 mod traces;
 mod tree;
 mod watch;

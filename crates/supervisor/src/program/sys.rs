@@ -33,6 +33,7 @@ const CLOCK_GETTIME: u32 = arch(228, 113);
 const FCNTL: u32 = arch(72, 25);
 const INOTIFY_ADD_WATCH: u32 = arch(254, 27);
 const INOTIFY_INIT1: u32 = arch(294, 26);
+const IOCTL: u32 = arch(16, 29);
 const KCMP: u32 = arch(312, 272);
 const LISTXATTR: u32 = arch(194, 11);
 const OPENAT: u32 = arch(257, 56);
@@ -339,6 +340,26 @@ pub fn poll(files: &mut [Poll], timeout: Duration) {
 pub fn prepare_pipe(pipe: &impl AsRawFd) -> io::Result<()> {
     let _ = call!(FCNTL, pipe.as_raw_fd(), 1031, 1 << 18);
     call!(FCNTL, pipe.as_raw_fd(), 4, O_NONBLOCK).map(drop)
+}
+
+/// Lets the other end of a new terminal be opened, and returns its number.
+pub fn unlock_terminal(ours: &File) -> io::Result<u32> {
+    const TIOCSPTLCK: u32 = 0x4004_5431;
+    const TIOCGPTN: u32 = 0x8004_5430;
+    let mut number = 0u32;
+    call!(IOCTL, ours.as_raw_fd(), TIOCSPTLCK, &raw const number)?;
+    call!(IOCTL, ours.as_raw_fd(), TIOCGPTN, &raw mut number).map(|_| number)
+}
+
+/// Turns off all that a terminal does to its input and output, such as making CRLF of LF.
+pub fn make_raw(terminal: &File) -> io::Result<()> {
+    const TCGETS: u32 = 0x5401;
+    const TCSETS: u32 = 0x5402;
+    let mut settings = [0u32; 9];
+    call!(IOCTL, terminal.as_raw_fd(), TCGETS, settings.as_mut_ptr())?;
+    // The flags for input, for output and for editing lines.
+    (settings[0], settings[1], settings[3]) = (0, 0, 0);
+    call!(IOCTL, terminal.as_raw_fd(), TCSETS, settings.as_ptr()).map(drop)
 }
 
 pub fn inotify() -> io::Result<File> {
