@@ -112,6 +112,13 @@ fn settings_pass_the_check() {
         let lab = lab();
         let named = keys.strip_prefix("# ").and_then(|rest| rest.lines().next());
         lab.write(named.unwrap_or("catalog/planners/entry/planner.toml"), &keys);
+        if keys.contains("{dir}/plan.sh") {
+            lab.write("catalog/planners/local/plan.sh", "#!/bin/sh\n");
+            Output::of(
+                command("chmod").arg("+x").arg(lab.root.join("catalog/planners/local/plan.sh")),
+            )
+            .exits(0);
+        }
         if keys.contains("Apptainer.sat") {
             lab.write("catalog/planners/entry/Apptainer.sat", "Bootstrap: scratch\n");
         }
