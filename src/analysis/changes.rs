@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde::Serialize;
 
-use super::grid::{Grid, TaskRuns, cpu_model, improves};
+use super::grid::{Grid, TaskRuns, cpu_model};
 use super::pairs::{self, Comparison};
 use super::{checks, figure, finding};
 use crate::base::text::{self, count};
@@ -72,13 +72,8 @@ impl ChangeKind {
         if after.solved() != before.solved() {
             return Some(if after.solved() { ChangeKind::Gained } else { ChangeKind::Lost });
         }
-        let (new, old) = after.cost.zip(before.cost)?;
-        (improves(new, old, after.maximize).then_some(ChangeKind::BetterPlan)).or(improves(
-            old,
-            new,
-            after.maximize,
-        )
-        .then_some(ChangeKind::WorsePlan))
+        let better = after.has_better_plan(before).then_some(ChangeKind::BetterPlan);
+        better.or(before.has_better_plan(after).then_some(ChangeKind::WorsePlan))
     }
 }
 

@@ -86,6 +86,7 @@ pub(super) fn allowances<'r>(runs: impl Iterator<Item = &'r Run>) -> String {
         Allowance::NumericTolerance => "within a numeric tolerance",
         Allowance::UnsetFluent => "by starting an unset fluent at 0",
         Allowance::RoundedDuration => "with rounded durations",
+        Allowance::AddedGaps => "with gaps added between the steps",
     };
     Vec::from_iter(all.into_iter().map(phrase)).join(" or ")
 }

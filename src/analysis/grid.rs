@@ -61,6 +61,13 @@ pub fn improves(cost: f64, other: f64, maximize: bool) -> bool {
     gain > 1e-12 * cost.abs().max(other.abs())
 }
 
+/// Whether `cost` beats that of `runs` by more than the gaps between their steps can explain.
+fn beats(cost: f64, other: f64, runs: &[Run]) -> bool {
+    let is_clear = |run: &Run| run.judgement.slack.is_none_or(|slack| (cost - other).abs() > slack);
+    improves(cost, other, runs.iter().any(|run| run.judgement.maximize))
+        && runs.iter().all(is_clear)
+}
+
 pub(super) fn cpu_model(run: &Run) -> &str {
     run.provenance.cpu().unwrap_or_default()
 }
@@ -124,6 +131,10 @@ impl<'a> TaskRuns<'a> {
 
     pub fn solved(&self) -> bool {
         self.time.is_some()
+    }
+
+    pub(super) fn has_better_plan(&self, other: &TaskRuns) -> bool {
+        self.cost.zip(other.cost).is_some_and(|(own, theirs)| beats(own, theirs, other.runs))
     }
 
     /// Whether both ran all their repeats on one and the same CPU model.
@@ -213,10 +224,7 @@ impl<'a> Grid<'a> {
     /// Whether a planner that claims optimality delivered a worse plan than some other run.
     pub(super) fn is_suboptimal(&self, run: &Run) -> bool {
         let costs = self.best_cost[run.cell.task].zip(run.judgement.cost);
-        let is_beaten = |(best, cost): (f64, f64)| {
-            improves(best, cost, run.judgement.maximize)
-                && run.judgement.slack.is_none_or(|slack| (best - cost).abs() > slack)
-        };
+        let is_beaten = |(best, cost)| beats(best, cost, std::slice::from_ref(run));
         self.results.layout.planners[run.cell.planner].optimal && costs.is_some_and(is_beaten)
     }
 

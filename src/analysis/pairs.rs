@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::grid::{Grid, TaskRuns, improves};
+use super::grid::{Grid, TaskRuns};
 use super::{TIME_FLOOR, stats};
 
 /// The level below which a corrected p-value is significant.
@@ -100,10 +100,8 @@ impl Comparison {
             this.mixed_cpu += usize::from(!a.shares_cpu(b));
             let Some((time_a, time_b)) = a.time.zip(b.time) else { continue };
             this.both_solved += 1;
-            if let Some((cost_a, cost_b)) = a.cost.zip(b.cost) {
-                this.better_plans += usize::from(improves(cost_a, cost_b, a.maximize));
-                this.worse_plans += usize::from(improves(cost_b, cost_a, a.maximize));
-            }
+            this.better_plans += usize::from(a.has_better_plan(b));
+            this.worse_plans += usize::from(b.has_better_plan(a));
             if !a.shares_cpu(b) {
                 this.other_cpu += 1;
                 continue;

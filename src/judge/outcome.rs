@@ -5,7 +5,7 @@ use super::{Judgement, Metric, Reading, Value};
 use crate::lab::{ANSWER_METRIC, Outcome, OutcomeRule, Rules};
 use crate::run::job::{Exit, Limit, Measurement, PlanFile, PlanState};
 use crate::store::Attempt;
-use crate::task::{Answer, Delivery, PlanText, RunOutput, RunPlans, TaskKind};
+use crate::task::{Answer, Delivery, PlanText, RunEnd, RunOutput, RunPlans, TaskKind};
 
 const NO_PLAN: &str = "it ended well, but wrote no file that the planner's `plan` key matches";
 const UNDECIDED: &str = "its outcome is unknown, since a pattern may match in the dropped middle of its log; \
@@ -14,6 +14,15 @@ const UNDECIDED: &str = "its outcome is unknown, since a pattern may match in th
 /// Whether `attempt` has any plan file that its task's kind would validate.
 pub fn needs_validation(attempt: &Attempt, kind: &TaskKind) -> bool {
     attempt.plans.iter().any(|file| file.state != PlanState::Late) && !kind.kept().is_empty()
+}
+
+fn ending(measurement: &Measurement) -> RunEnd {
+    match measurement.stopped {
+        Some(Limit::Cpu | Limit::Wall) => RunEnd::TimedOut,
+        _ if measurement.any_killed => RunEnd::PartlyKilled,
+        _ if measurement.ended_well() => RunEnd::Well,
+        _ => RunEnd::Failed,
+    }
 }
 
 /// What a kind is given to validate. `contents` has the bytes of each of the attempt's plan files.
@@ -30,9 +39,7 @@ pub fn plans<'a>(attempt: &'a Attempt, contents: &'a [Vec<u8>], rules: &Rules) -
     });
     RunPlans {
         files: files.collect(),
-        ended_well: attempt.measurement.ended_well(),
-        timed_out: matches!(attempt.measurement.stopped, Some(Limit::Cpu | Limit::Wall)),
-        any_killed: attempt.measurement.any_killed,
+        ending: ending(&attempt.measurement),
         solution: rules.solution,
         policy_format: rules.policy_format,
         strictness: rules.validation,

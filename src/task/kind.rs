@@ -103,15 +103,22 @@ pub struct Validation<'a> {
 /// The plan files that one run finished in time, in that order, and what is asked of them.
 pub struct RunPlans<'a> {
     pub files: Vec<PlanText<'a>>,
-    /// Whether all that it began to write must be whole.
-    pub ended_well: bool,
-    /// It ran until a time limit, so the files that it closed were not closed by its death.
-    pub timed_out: bool,
-    /// One of its processes died while the first lived on, and could print more.
-    pub any_killed: bool,
+    pub ending: RunEnd,
     pub solution: Solution,
     pub policy_format: Option<PolicyFormat>,
     pub strictness: super::Strictness,
+}
+
+/// How a run ended, as far as that tells whether its plans are whole.
+#[derive(Clone, Copy, PartialEq)]
+pub enum RunEnd {
+    /// By itself and with no fault, so all that it began to write must be whole.
+    Well,
+    /// At a time limit, so the files that it closed were not closed by its death.
+    TimedOut,
+    /// One of its processes died while the first lived on, and could print more.
+    PartlyKilled,
+    Failed,
 }
 
 pub struct PlanText<'a> {

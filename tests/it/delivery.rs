@@ -150,16 +150,32 @@ fn a_file_that_was_never_filled_does_not_solve_a_task_with_soft_goals() {
             ("", ": > sas_plan; spin"),
             ("", ": > sas_plan; sleep 0.3; rm sas_plan"),
             (ON_STDOUT, "echo '; Plan found with metric 0'; spin"),
-            (ON_STDOUT, "echo '; Plan found with metric 7'; echo Searching on; spin"),
-            ("", "echo '; cost = 0 (unit cost)' > sas_plan; spin"),
             ("", ": > sas_plan"),
+            ("", "false > sas_plan; echo done"),
+            ("", "echo '; no plan of cost below 7' > sas_plan"),
+            (ON_STDOUT, "echo '; Plan found with metric 7'; echo Searching on; spin"),
+            (ON_STDOUT, "echo '; Plan found with metric 7'"),
+            ("", "echo '; cost = 0 (unit cost)' > sas_plan; spin"),
+            ("", "printf '; Time 0.1\\n; MetricValue 7\\n' > sas_plan"),
         ],
     );
     let why = "it has no steps, and nothing shows";
-    let failed = [("error", why), ("timeout", why), ("unsolved", why), ("timeout", why)];
-    assert_verdicts(&runs[..4], &failed);
-    assert_verdicts(&runs[4..], &[("solved", ""); 3]);
-    assert_eq!(column(&runs[4..], "/cost"), [7.0; 3]);
+    let failed = ["error", "timeout", "unsolved", "timeout", "unsolved", "unsolved", "unsolved"];
+    assert_verdicts(&runs[..7], &failed.map(|outcome| (outcome, why)));
+    assert_verdicts(&runs[7..], &[("solved", ""); 4]);
+    assert_eq!(column(&runs[7..], "/cost"), [7.0; 4]);
+}
+
+#[test]
+fn a_blank_file_solves_only_a_task_whose_whole_goal_holds_at_the_start() {
+    let outcomes = |goal: &str| {
+        let domain = "(:predicates (here) (had)) (:action take :effect (had))";
+        let scripts = [("", ": > sas_plan"), ("", "false > sas_plan")];
+        column(&runs_on(domain, &format!("(:init (here)) (:goal {goal})"), &scripts), "/outcome")
+    };
+    assert_eq!(outcomes("(here)"), ["solved", "error"]);
+    assert_eq!(outcomes("(and)"), ["unsolved", "error"]);
+    assert_eq!(outcomes("(and (here) (preference it (had)))"), ["unsolved", "error"]);
 }
 
 #[test]
@@ -254,6 +270,11 @@ fn the_makespan_is_the_cost_and_a_tolerance_can_be_set() {
     // A wider gap between steps does not refute a claim to be optimal.
     let [beaten] = &checks(&lab, "usual")[..] else { panic!() };
     assert_eq!(column(beaten["cases"].as_array().unwrap(), "/planner"), ["idle"]);
+    // Nor does it make a plan the worse one.
+    let report = lab.planalyze(&["report", "usual", "--format", "json"]).exits(0).json();
+    let pairs = report["pairs"].as_array().unwrap();
+    assert_eq!(column(pairs, "/b"), ["apart", "idle", "idle"]);
+    assert_eq!(column(pairs, "/better_plans"), [0, 1, 1]);
     assert_eq!(column(&lab.runs("contest"), "/outcome"), ["invalid", "solved", "solved"]);
     lab.planalyze(&["report", "contest"])
         .says("Plans are checked with a temporal tolerance of 0.01.");

@@ -1,6 +1,6 @@
 //! The parts of PDDL that a task can use and a planner can support.
 
-use crate::verdict::named_enum;
+use crate::names::named_enum;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 

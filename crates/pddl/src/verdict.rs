@@ -1,5 +1,6 @@
 //! What the validator says of a delivered file.
 
+use crate::names::named_enum;
 use crate::{Feature, Span};
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -127,51 +128,6 @@ impl fmt::Display for Explanation {
     }
 }
 
-/// A word that names no value of an enum.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("unknown name `{name}`, expected one of: {}", expected.join(", "))]
-pub struct UnknownName {
-    pub name: String,
-    pub expected: &'static [&'static str],
-}
-
-/// Defines an enum whose values have stable names.
-macro_rules! named_enum {
-    ($(#[$meta:meta])* $type:ident { $($(#[$doc:meta])* $variant:ident = $name:literal,)* }) => {
-        $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[derive(serde::Serialize, serde::Deserialize)]
-        pub enum $type {
-            $($(#[$doc])* #[serde(rename = $name)] $variant,)*
-        }
-
-        impl $type {
-            pub const ALL: &[Self] = &[$(Self::$variant),*];
-            pub const NAMES: &[&str] = &[$($name),*];
-
-            pub fn name(self) -> &'static str {
-                Self::NAMES[self as usize]
-            }
-        }
-
-        impl std::fmt::Display for $type {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.pad(self.name())
-            }
-        }
-
-        impl std::str::FromStr for $type {
-            type Err = $crate::UnknownName;
-
-            fn from_str(name: &str) -> Result<Self, Self::Err> {
-                let found = Self::ALL.iter().copied().find(|value| value.name() == name);
-                found.ok_or_else(|| $crate::UnknownName { name: name.into(), expected: Self::NAMES })
-            }
-        }
-    };
-}
-pub(crate) use named_enum;
-
 named_enum! {
     /// Ordered from worst to best, so `class >= wanted` says whether a policy is a solution.
     PolicyClass {
@@ -201,6 +157,7 @@ named_enum! {
         NumericTolerance = "numeric-tolerance",
         UnsetFluent = "unset-fluent",
         RoundedDuration = "rounded-duration",
+        AddedGaps = "added-gaps",
     }
 }
 
@@ -211,6 +168,9 @@ impl Allowance {
             Self::NumericTolerance => "a comparison holds only within the tolerance of 0.00001",
             Self::UnsetFluent => "a fluent with no value is increased or decreased, as if from 0",
             Self::RoundedDuration => "a duration is right only within the tolerance",
+            Self::AddedGaps => {
+                "the gaps between its steps, which LPG does not print, had to be added"
+            }
         }
     }
 }

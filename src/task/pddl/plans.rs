@@ -2,19 +2,40 @@
 
 use planalyze_pddl::{Diagnostics, Found, Options, PolicyClass, Task, Verdict, validate_all};
 
-use crate::task::kind::{Delivery, PlanText, RunPlans, Solution};
+use crate::task::kind::{Delivery, PlanText, RunEnd, RunPlans, Solution};
 
 /// The gap that temporal planners usually leave between happenings that depend on each other.
 const SEPARATION: f64 = 0.01;
 
-const CUT: &str = "the run ended in the middle of its plan";
+/// Why a plan is no delivery.
+#[derive(thiserror::Error, Debug)]
+enum Excuse {
+    #[error("its plan was printed after the limit")]
+    Late,
+    #[error("it has no steps, and nothing shows that the planner meant the empty plan")]
+    Blank,
+    #[error("the run ended in the middle of its plan")]
+    Cut,
+    #[error("{0}")]
+    NoPlan(String),
+    #[error("it was changed or removed, and {0}")]
+    Draft(String),
+}
+
+/// Why a plan may be less than the planner meant to deliver.
+#[derive(Clone, Copy, PartialEq)]
+enum Shortfall {
+    /// It fails only as the start of a good one could, and its file ends with it.
+    Unfinished,
+    /// It is the empty plan, as every file is before anything is written to it.
+    Blank,
+}
 
 struct CheckedPlan {
     verdict: Verdict,
     /// The CPU seconds at which it was whole. None if that was after a limit.
     cpu_time: Option<f64>,
-    /// It is empty, or fails only as the start of a good one could, and its file ends with it.
-    may_be_unfinished: bool,
+    shortfall: Option<Shortfall>,
 }
 
 impl CheckedPlan {
@@ -26,28 +47,37 @@ impl CheckedPlan {
         task: &Task,
         run: &RunPlans<'_>,
     ) -> CheckedPlan {
-        let Found { verdict, span, open_ended } = found;
+        let Found { verdict, span, open_ended, is_blank } = found;
         let end = text.len().min(span.end as usize);
         // Output can stop anywhere, and the start of a step may look like other text.
         let line_end = text.iter().rposition(|&byte| byte == b'\n');
         let is_last = open_ended
             || file.is_stdout
-                && (run.any_killed || text[..line_end.unwrap_or(0)].trim_ascii_end().len() <= end);
-        let was_closed_whole = run.timed_out && !file.is_stdout && file.arrivals.is_empty();
+                && (run.ending == RunEnd::PartlyKilled
+                    || text[..line_end.unwrap_or(0)].trim_ascii_end().len() <= end);
+        let was_closed_whole =
+            run.ending == RunEnd::TimedOut && !file.is_stdout && file.arrivals.is_empty();
         let is_mid_line = file.is_stdout && line_end.is_none_or(|line_end| line_end + 1 < end);
-        let may_be_unfinished = match &verdict {
+        let is_unfinished = match &verdict {
             Verdict::CutOff { .. } => true,
             // A step of a temporal plan may need one that is listed after it.
             Verdict::Invalid { explanation } => {
                 let misses_goal = explanation.step.is_none() && explanation.span.is_none();
                 is_last && (misses_goal || is_mid_line || task.is_temporal() && !was_closed_whole)
             }
-            // Every file is the empty plan before anything is written to it.
-            Verdict::Valid { length: 0, .. } => open_ended,
             Verdict::Policy { class, .. } => is_last && *class == PolicyClass::Invalid,
             _ => false,
         };
-        CheckedPlan { verdict, cpu_time: Some(file.time_of(end)), may_be_unfinished }
+        let may_be_unwritten = open_ended && (file.is_draft || run.ending != RunEnd::Well);
+        let shortfall = match verdict {
+            // A wrapper may exit 0 whatever became of the planner. Where the goal holds at the
+            // start and is all that is asked, real planners leave a blank file.
+            Verdict::Valid { length: 0, .. } => {
+                (may_be_unwritten || is_blank && task.has_soft_goals()).then_some(Shortfall::Blank)
+            }
+            _ => is_unfinished.then_some(Shortfall::Unfinished),
+        };
+        CheckedPlan { verdict, cpu_time: Some(file.time_of(end)), shortfall }
     }
 
     fn is_sound(&self) -> bool {
@@ -60,7 +90,7 @@ fn plans_in(
     task: Result<&Task, &Diagnostics>,
     run: &RunPlans<'_>,
 ) -> Vec<CheckedPlan> {
-    let whole = |verdict, cpu_time| CheckedPlan { verdict, cpu_time, may_be_unfinished: false };
+    let whole = |verdict, cpu_time| CheckedPlan { verdict, cpu_time, shortfall: None };
     let unverified = |reason: &str| {
         vec![whole(Verdict::Unverified { reason: reason.into() }, Some(file.cpu_time))]
     };
@@ -99,29 +129,26 @@ fn class_of(solution: Solution) -> PolicyClass {
     }
 }
 
-/// Why a plan is no delivery. `is_latest` says that no good plan came after it.
+/// `is_latest` says that no good plan came after it.
 fn excuse(
     file: &PlanText<'_>,
     plan: &CheckedPlan,
     is_latest: bool,
     run: &RunPlans<'_>,
-) -> Option<String> {
+) -> Option<Excuse> {
     // What it was writing when it died is no delivery. An earlier file may be one of several that
     // were open, but not if a good plan came after it.
-    let is_empty = plan.is_sound() && plan.may_be_unfinished;
-    let is_cut =
-        matches!(plan.verdict, Verdict::CutOff { .. }) || plan.may_be_unfinished && is_latest;
+    let is_cut = matches!(plan.verdict, Verdict::CutOff { .. })
+        || plan.shortfall == Some(Shortfall::Unfinished) && is_latest;
     let why = || plan.verdict.why().unwrap_or_default();
     match plan.verdict {
-        _ if plan.cpu_time.is_none() => Some("its plan was printed after the limit".into()),
-        _ if is_empty && (file.is_draft || !run.ended_well) => {
-            Some("it has no steps, and nothing shows that the planner meant the empty plan".into())
+        _ if plan.cpu_time.is_none() => Some(Excuse::Late),
+        _ if plan.shortfall == Some(Shortfall::Blank) => Some(Excuse::Blank),
+        _ if is_cut && run.ending != RunEnd::Well => Some(Excuse::Cut),
+        Verdict::NotAPlan { .. } | Verdict::NoSteps { .. } => {
+            (!file.is_stdout).then(|| Excuse::NoPlan(why()))
         }
-        _ if is_cut && !run.ended_well => Some(CUT.into()),
-        Verdict::NotAPlan { .. } | Verdict::NoSteps { .. } => (!file.is_stdout).then(why),
-        _ if file.is_draft && !plan.is_sound() => {
-            Some(format!("it was changed or removed, and {}", why()))
-        }
+        _ if file.is_draft && !plan.is_sound() => Some(Excuse::Draft(why())),
         _ => None,
     }
 }
@@ -135,12 +162,12 @@ pub fn validate(task: Result<&Task, &Diagnostics>, run: &RunPlans<'_>) -> Delive
             .flat_map(|file| plans_in(file, task, run).into_iter().map(move |plan| (file, plan))),
     );
     let last_good = plans.iter().rposition(|(_, plan)| {
-        plan.is_sound() && plan.cpu_time.is_some() && !plan.may_be_unfinished
+        plan.is_sound() && plan.cpu_time.is_some() && plan.shortfall.is_none()
     });
     for (place, (file, plan)) in plans.iter().enumerate() {
         if let Some(why) = excuse(file, plan, Some(place) > last_good, run) {
             delivery.ignored = Some(format!("{} is ignored: {why}", file.name));
-            if why == CUT {
+            if matches!(why, Excuse::Cut) {
                 delivery.cut = delivery.ignored.clone();
             }
             continue;
@@ -173,7 +200,7 @@ pub fn validate(task: Result<&Task, &Diagnostics>, run: &RunPlans<'_>) -> Delive
         }
     }
     let gap = run.strictness.temporal_tolerance.map_or(SEPARATION, |it| it.max(SEPARATION));
-    let steps = delivery.size.filter(|_| task.is_ok_and(Task::is_temporal));
+    let steps = delivery.size.filter(|_| task.is_ok_and(Task::has_timed_cost));
     Delivery { slack: steps.map(|steps| 2.0 * steps as f64 * gap), ..delivery }
 }
 

@@ -1,6 +1,6 @@
 //! Evaluates the lifted model on a state. Nothing is grounded but the atoms that become true.
 //!
-//! An action is compiled when a step first uses it: [`formula`] normalises its conditions, [`join`]
+//! An action is compiled when a step first uses it: [`normalise`] rewrites its conditions, [`join`]
 //! plans their quantifiers, and [`run`] and [`changes`] execute the result on the [`state`].
 
 mod budget;
@@ -11,6 +11,7 @@ mod explain;
 mod formula;
 mod join;
 mod leniency;
+mod normalise;
 mod piecemeal;
 mod print;
 mod run;

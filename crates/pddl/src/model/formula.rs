@@ -1,6 +1,6 @@
 //! Conditions, effects and numeric expressions, as they are written.
 
-use super::{FunctionId, Number, ObjectId, PredicateId, PreferenceId, TypeId, VarId};
+use super::{FunctionId, Number, ObjectId, Operator, PredicateId, PreferenceId, TypeId, VarId};
 use crate::Span;
 use std::cmp::Ordering;
 
@@ -63,6 +63,11 @@ pub enum Condition {
 
 impl Condition {
     pub const TRUE: Self = Self::And(Vec::new());
+
+    /// Whether it asks for nothing, as `(and)`.
+    pub(crate) fn is_empty(&self) -> bool {
+        matches!(self, Self::And(parts) if parts.iter().all(Self::is_empty))
+    }
 
     pub fn for_each_fluent<'a>(&'a self, visit: &mut impl FnMut(&'a Fluent)) {
         match self {
@@ -149,28 +154,19 @@ pub enum Expr {
 }
 
 impl Expr {
+    pub(crate) fn reads_total_time(&self) -> bool {
+        match self {
+            Self::Apply(_, operands) => operands.iter().any(Self::reads_total_time),
+            other => *other == Self::TotalTime,
+        }
+    }
+
     pub fn for_each_fluent<'a>(&'a self, visit: &mut impl FnMut(&'a Fluent)) {
         match self {
             Self::Fluent(fluent) => visit(fluent),
             Self::Apply(_, operands) => operands.iter().for_each(|e| e.for_each_fluent(visit)),
             Self::Number(_) | Self::TotalTime | Self::Violations(_) | Self::Duration => {}
         }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Operator {
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-}
-
-impl Operator {
-    pub const ALL: [Self; 4] = [Self::Add, Self::Subtract, Self::Multiply, Self::Divide];
-
-    pub fn symbol(self) -> &'static str {
-        ["+", "-", "*", "/"][self as usize]
     }
 }
 

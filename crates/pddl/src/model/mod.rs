@@ -11,7 +11,7 @@ mod temporal;
 mod tuples;
 
 pub use formula::*;
-pub use number::Number;
+pub use number::{Number, Operator};
 pub use table::*;
 pub(crate) use task::Members;
 pub use task::{Init, Metric, Task};

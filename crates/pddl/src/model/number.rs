@@ -1,11 +1,26 @@
 //! Exact rational numbers, in machine words for as long as they fit.
 
-use super::Operator;
 use crate::limits;
 use num_bigint::BigInt;
 use num_rational::{BigRational, Ratio};
 use num_traits::{CheckedAdd, CheckedDiv, CheckedMul, CheckedSub, ToPrimitive};
 use std::{cmp::Ordering, fmt, sync::Arc};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operator {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+}
+
+impl Operator {
+    pub const ALL: [Self; 4] = [Self::Add, Self::Subtract, Self::Multiply, Self::Divide];
+
+    pub fn symbol(self) -> &'static str {
+        ["+", "-", "*", "/"][self as usize]
+    }
+}
 
 /// An exact number: 0.1 + 0.2 is 0.3.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

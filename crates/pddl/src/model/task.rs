@@ -57,6 +57,17 @@ impl Task {
             || self.features.contains(Feature::TimedInitialLiterals)
     }
 
+    /// Whether a plan's cost depends on the times of its steps.
+    pub fn has_timed_cost(&self) -> bool {
+        self.is_temporal() && self.metric.as_ref().is_none_or(|it| it.expression.reads_total_time())
+    }
+
+    /// Whether it has no goal, or has preferences. A planner that finds the goal true at the start
+    /// may then have all its work before it.
+    pub fn has_soft_goals(&self) -> bool {
+        self.goal.is_empty() || self.features.contains(Feature::Preferences)
+    }
+
     /// A feature by which a plan's worth depends on more than its last state.
     pub(crate) fn trajectory_feature(&self) -> Option<Feature> {
         use Feature::*;

@@ -74,7 +74,7 @@ pub struct Modal {
     pub conditions: Vec<Condition>,
 }
 
-crate::verdict::named_enum! {
+crate::names::named_enum! {
     Modality {
         AtEnd = "at end",
         Always = "always",

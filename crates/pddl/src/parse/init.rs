@@ -1,39 +1,7 @@
 //! The initial state, which is most of a large problem.
 
-use super::timed_facts::TimedFacts;
+use super::facts::{Facts, TimedFacts};
 use super::*;
-
-/// The state being read.
-pub(super) struct Facts<'a, 'm> {
-    init: Init,
-    members: &'m Members,
-    /// The arguments of the current fact.
-    args: Vec<ObjectId>,
-    negated: Vec<Node<'a>>,
-    pub timed: TimedFacts,
-    /// Each kind of warning is given once.
-    seen_duplicate: bool,
-    seen_misfit: bool,
-}
-
-impl Facts<'_, '_> {
-    pub fn set_args(&mut self, terms: &[Term]) {
-        self.args.clear();
-        self.args.extend(terms.iter().map(|term| term.resolve(&[])));
-    }
-
-    /// An argument that is not of its declared type, unless one was found before.
-    #[inline]
-    fn first_misfit(&mut self, types: &[TypeId]) -> Option<(ObjectId, TypeId)> {
-        if self.seen_misfit {
-            return None;
-        }
-        let mut typed = self.args.iter().copied().zip(types.iter().copied());
-        let misfit = typed.find(|&(object, ty)| !self.members.contains(ty, object));
-        self.seen_misfit = misfit.is_some();
-        misfit
-    }
-}
 
 impl<'a> Reader<'a> {
     pub(super) fn init(

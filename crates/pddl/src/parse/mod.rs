@@ -8,6 +8,7 @@ mod declarations;
 mod domain;
 mod durative;
 mod effect;
+mod facts;
 mod identify;
 mod init;
 mod problem;

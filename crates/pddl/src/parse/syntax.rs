@@ -12,7 +12,7 @@ pub(super) struct Tree {
 
 impl Tree {
     pub fn parse(bytes: &[u8], file: File) -> Result<Self, Diagnostics> {
-        scan(bytes).map(|(text, tokens)| Self { text, tokens }).map_err(
+        scan(bytes, super::balance::locate).map(|(text, tokens)| Self { text, tokens }).map_err(
             |Fault { span, message, fix }| {
                 let (severity, fix) = (Severity::Error, Some(fix.into()));
                 Diagnostics(vec![Diagnostic { severity, file, span, message, fix }])

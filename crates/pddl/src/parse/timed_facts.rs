@@ -1,28 +1,7 @@
 //! Timed initial literals and values: `(at 10 (open))`, `(at 10 (= (price) 3))`.
 
-use super::init::Facts;
+use super::facts::{Facts, Target};
 use super::*;
-use std::collections::BTreeMap;
-
-/// What a timed fact sets: an atom to a truth value, or a fluent.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Target {
-    Atom(PredicateId, Box<[Term]>, bool),
-    Fluent(FunctionId, Box<[Term]>),
-}
-
-#[derive(Default)]
-pub(super) struct TimedFacts(BTreeMap<Number, BTreeMap<Target, Effect>>);
-
-impl TimedFacts {
-    pub fn into_effects(self) -> Vec<TimedEffect> {
-        let at_once = |(time, effects): (_, BTreeMap<_, _>)| TimedEffect {
-            time,
-            effect: Effect::And(effects.into_values().collect()),
-        };
-        self.0.into_iter().map(at_once).collect()
-    }
-}
 
 impl<'a> Reader<'a> {
     pub(super) fn timed_fact(&mut self, node: Node<'a>, facts: &mut Facts) -> Option<()> {

@@ -1,6 +1,5 @@
 //! Splits a file into words and lists, laid out flat in the order of the text.
 
-use super::balance;
 use crate::{Span, limits};
 
 pub(crate) const BOM: &[u8] = b"\xef\xbb\xbf";
@@ -55,8 +54,12 @@ impl Fault {
     }
 }
 
-/// The file in lower case with its comments blanked, and its tokens.
-pub(super) fn scan(bytes: &[u8]) -> Result<(String, Vec<Token>), Fault> {
+/// The file in lower case with its comments blanked, and its tokens. `locate` is asked where
+/// the parentheses go wrong, if they do.
+pub(super) fn scan(
+    bytes: &[u8],
+    locate: fn(&[u8]) -> Fault,
+) -> Result<(String, Vec<Token>), Fault> {
     if bytes.len() > limits::FILE_BYTES {
         let message = format!("the file is larger than {} MiB", limits::FILE_BYTES >> 20);
         return Err(Fault::at(0, message, "use a smaller task"));
@@ -65,7 +68,7 @@ pub(super) fn scan(bytes: &[u8]) -> Result<(String, Vec<Token>), Fault> {
         return Err(Fault::at(0, "the file is in UTF-16", "save it as UTF-8"));
     }
     let mut text = bytes.to_ascii_lowercase();
-    let tokens = tokens(&mut text)?.ok_or_else(|| balance::locate(&text))?;
+    let tokens = tokens(&mut text)?.ok_or_else(|| locate(&text))?;
     let text = String::from_utf8(text).map_err(|e| not_utf8(e.utf8_error().valid_up_to()))?;
     Ok((text, tokens))
 }

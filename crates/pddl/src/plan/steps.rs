@@ -40,7 +40,7 @@ pub(crate) struct Timing {
 
 /// In the order of the text. The lists of stamps and timings end at the last step that has one.
 #[derive(Default)]
-pub(super) struct Steps {
+pub(crate) struct Steps {
     pub list: Vec<Step>,
     pub args: Vec<ObjectId>,
     /// Not a number for a step without a number or time.
@@ -97,7 +97,7 @@ impl Steps {
             (stamps, steps) = (sorted.0.into(), sorted.1.into());
         }
         let timings = self.timings.get(range.start..).unwrap_or_default();
-        Plan { text, steps, args: &self.args, stamps, timings }
+        Plan { text, steps, args: &self.args, stamps, timings, gap: None }
     }
 }
 
@@ -110,6 +110,9 @@ pub(crate) struct Plan<'a> {
     /// Those of a sequential plan, if each step has one.
     stamps: Cow<'a, [f64]>,
     timings: &'a [Timing],
+    /// The first step of a temporal plan starts this much later than it says, the second twice as
+    /// much, and so on.
+    pub gap: Option<Number>,
 }
 
 impl<'a> Plan<'a> {

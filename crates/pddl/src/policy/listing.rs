@@ -1,6 +1,7 @@
 //! The formats of PRP and Paladinus: `If holds:` lines, each followed by an action.
 
-use super::rules::{Guess, Kind, Literal, Policy, Rule};
+use super::rules::{Guess, Kind, Policy, Rule};
+use super::trie::Literal;
 use super::{Fault, skip_comments};
 use crate::eval::Engine;
 use crate::parse::is_blank;

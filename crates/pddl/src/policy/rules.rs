@@ -1,16 +1,13 @@
 //! A policy's rules, whatever their format, and the choice among them.
 
 use super::explore::{Choice, Controller};
-use super::trie::Trie;
+use super::trie::{Literal, Trie};
 use crate::Span;
 use crate::diagnostic::excerpt;
 use crate::eval::{Engine, Limit, Query};
 use crate::model::*;
 use crate::step::{takes, unknown_name};
 use rustc_hash::FxHashMap;
-
-/// An atom of [`Atoms`] and the value that it must have.
-pub(super) type Literal = (u32, bool);
 
 /// The distinct atoms that conditions mention.
 #[derive(Default)]

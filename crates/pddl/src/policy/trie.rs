@@ -1,7 +1,9 @@
 //! Finds the conjunctions that hold in a state without trying each one.
 
-use super::rules::Literal;
 use crate::eval::Limit;
+
+/// The number of an atom, and the value that it must have.
+pub(super) type Literal = (u32, bool);
 
 /// Conjunctions in lexical order, so that those with a common beginning lie together and are
 /// tested together: a trie without nodes.

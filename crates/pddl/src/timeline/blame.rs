@@ -5,8 +5,24 @@ use super::interference::Clash;
 use super::schedule::Happening;
 use super::{Run, Stop, moment};
 use crate::eval::Access;
+use crate::model::Number;
 use crate::plan::{fails_at, not_applicable};
 use crate::{Explanation, Task, Verdict};
+
+impl Stop {
+    /// Says so if the `happenings` at which it stopped are one instant only by the tolerance.
+    pub(super) fn at(mut self, happenings: &[(Number, Happening)]) -> Stop {
+        if let (Stop::Verdict(verdict), [(first, _), .., (last, _)]) = (&mut self, happenings)
+            && let Verdict::Invalid { explanation } = &mut **verdict
+            && first != last
+        {
+            explanation.details.push(format!(
+                "the times {first} and {last} are one instant, being within a tenth of the tolerance"
+            ));
+        }
+        self
+    }
+}
 
 impl Run<'_, '_> {
     pub(super) fn cannot(

@@ -132,7 +132,7 @@ impl<'a, 't> Run<'a, 't> {
                 if task.is_temporal() { tolerance.end_of_instant(time) } else { time.clone() };
             let (now, later) =
                 rest.split_at(rest.iter().take_while(|(time, _)| *time <= end).count());
-            run.instant(engine, now)?;
+            run.instant(engine, now).map_err(|stop| stop.at(now))?;
             rest = later;
         }
         let length = plan.steps.len();

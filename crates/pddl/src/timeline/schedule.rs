@@ -28,7 +28,7 @@ impl Schedule {
         let timed = task.init.timed.iter().enumerate();
         let mut happenings: Vec<_> =
             timed.map(|(i, t)| (t.time.clone(), Happening::Timed(i))).collect();
-        let mut durations = Vec::new();
+        let (mut durations, mut delay) = (Vec::new(), Number::ZERO);
         let has_times = (0..plan.steps.len()).any(|index| plan.timing(index).time.is_some());
         let (mut count, is_parallel) = (0, task.trajectory_feature().is_some());
         let actions = &task.domain.actions;
@@ -45,7 +45,7 @@ impl Schedule {
                 })
             };
             let timing = plan.timing(index);
-            let time = match timing.time {
+            let mut time = match timing.time {
                 Some(span) => read(span, "time")?,
                 None if has_times => return Err(fault("has no time, though other steps have")),
                 None => {
@@ -53,6 +53,10 @@ impl Schedule {
                     count.into()
                 }
             };
+            if let Some(gap) = &plan.gap {
+                delay = delay.plus(gap);
+                time = time.plus(&delay);
+            }
             let mut meanings = std::iter::successors(step.action, |&id| actions[id].namesake);
             if let Some(span) = timing.duration
                 && meanings.any(|id| actions[id].durative.is_some())

@@ -1,7 +1,7 @@
 //! What planners really print: their own formats, other text, and several plans.
 
 use crate::*;
-use planalyze_pddl::validate_all;
+use planalyze_pddl::{Allowance, validate_all};
 
 pub const OPTIC: &str = include_str!("../data/kiln.output");
 
@@ -86,8 +86,14 @@ fn the_output_of_well_known_planners_is_recognised() {
 
 #[test]
 fn the_rough_times_that_lpg_prints_do_not_make_its_plan_invalid() {
-    let rough = format!("Plan computed:\n{}", timeline::PLAN.replace("0.5: ", "0: "));
-    assert_eq!(found(&load(timeline::KILN), &rough, true), "unverified");
+    let (kiln, rough) = (load(timeline::KILN), timeline::PLAN.replace("0.5: ", "0: "));
+    let rough = format!("Plan computed:\n{rough}");
+    let verdict =
+        |exact| validate(&kiln, rough.as_bytes(), &Options { exact, ..Options::default() });
+    assert_eq!(verdict(false).rests_on().last(), Some(&Allowance::AddedGaps));
+    assert_eq!(verdict(true).name(), "unverified");
+    assert_eq!(found(&kiln, &rough.replace("(heat)", "(shape cup)"), true), "unverified");
+    assert_eq!(found(&kiln, &rough.replace("Plan computed:", "Plan found:"), true), "invalid");
     assert_eq!(found(&errands(), "Plan computed:\n0: (go a) [D:1.00; C:1.00]\n", true), "invalid");
 }
 

@@ -113,6 +113,7 @@ fn a_competitions_tolerance_bounds_durations_and_joins_near_happenings() {
     assert_eq!(cost(&kiln, &close), 109.0);
     assert_eq!(with_tolerance(&kiln, &close, 0.001).name(), "valid");
     assert_has(&with_tolerance(&kiln, &close, 0.01).why().unwrap(), "interfere");
+    assert_has(&with_tolerance(&kiln, &close, 0.01).why().unwrap(), "are one instant");
 }
 
 #[test]

@@ -1,10 +1,10 @@
 //! Reads the steps of one line: `(move a b)`, `3: (move a b) [1]`, FF's `step 3: move a b`,
 //! Madagascar's `step 3: move(a,b) move(c,d)` or Fast Downward's `move a b (1)`.
 
-use super::steps::{Step, Steps, Timing};
 use crate::Span;
 use crate::model::*;
 use crate::parse::{is_blank, skip_plain};
+use crate::plan::{Step, Steps, Timing};
 use crate::step::{is_line_end, line_end, takes};
 
 #[derive(Clone, Copy, PartialEq)]

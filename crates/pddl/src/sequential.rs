@@ -1,14 +1,14 @@
 //! Checks plans whose steps follow each other, on tasks without constraints or preferences.
 
-use super::{Plan, goal_missed, not_applicable, valid};
 use crate::diagnostic::count;
 use crate::eval::{Engine, Limit, Outcome, Snapshot, Space};
 use crate::model::*;
+use crate::plan::{Plan, goal_missed, not_applicable, valid};
 use crate::policy::{Choice, Controller, explore};
 use crate::step::unknown_name;
 use crate::{Feature, Verdict};
 
-pub(super) fn check(engine: &mut Engine, plan: &Plan) -> Result<Verdict, Limit> {
+pub(crate) fn check(engine: &mut Engine, plan: &Plan) -> Result<Verdict, Limit> {
     let mut run = Run { plan };
     if run.has_outcomes(engine.task) {
         return explore(engine, &mut run);

@@ -1,11 +1,11 @@
 //! Sorts the lines of a text into runs of steps, headings and other text.
 
 use super::read::{Fault, Likeness, Reader};
-use super::steps::Steps;
 use crate::Span;
 use crate::model::Task;
 use crate::parse::is_blank;
-use crate::step::line_end;
+use crate::plan::Steps;
+use crate::step::{is_line_end, line_end};
 use std::ops::Range;
 
 /// A line that well-known planners print between plans.
@@ -56,6 +56,18 @@ impl Heading {
 /// Whether it is the last line of Fast Downward's plan file.
 fn is_trailer(line: &[u8]) -> bool {
     line.starts_with(b"; cost = ") && line.ends_with(b" cost)")
+}
+
+/// Whether a text has a heading, or a comment with a plan's cost such as `; cost = 0`.
+pub(super) fn announces_plan(text: &[u8], blocks: &[Block]) -> bool {
+    let gives_cost = |comment: &[u8]| {
+        let mut words = comment.split(|b| !b.is_ascii_alphanumeric()).filter(|w| !w.is_empty());
+        let names: [&[u8]; 5] = [b"cost", b"metric", b"metricvalue", b"makespan", b"nractions"];
+        words.any(|word| names.contains(&word))
+            && words.next().is_some_and(|w| w[0].is_ascii_digit())
+    };
+    blocks.iter().any(|block| matches!(block, Block::Heading(it) if *it != Heading::Border))
+        || text.split(|&byte| is_line_end(byte)).any(gives_cost)
 }
 
 /// Whether a text without steps shows that none is still to come.

@@ -5,9 +5,9 @@
 
 use super::blocks::{Block, Heading, Run};
 use super::read::{Fault, Likeness};
-use super::steps::Steps;
 use crate::diagnostic::excerpt;
 use crate::model::Task;
+use crate::plan::Steps;
 use crate::step::{is_line_end, line_end};
 use crate::{Explanation, Span, Verdict};
 
