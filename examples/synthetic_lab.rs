@@ -143,7 +143,7 @@ fn invent(cell: Cell, tasks: usize) -> (Attempt, Logs) {
     };
     let stdout = Captured { head: log.into_bytes(), ..Captured::default() };
     (
-        Attempt { run: cell.run, round: 0, measurement, plans },
+        Attempt { run: cell.run, round: 0, measurement, plans, borrowed: None },
         Logs { stdout, plans: contents, ..Logs::default() },
     )
 }

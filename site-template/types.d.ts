@@ -92,9 +92,10 @@ interface RunDetails {
   reason?: string;
   cost?: number;
   solved_at?: number;
-  cpu_time: number;
-  wall_time: number;
-  peak_memory: number;
+  cpu_time: number | null;
+  wall_time: number | null;
+  peak_memory: number | null;
+  taken?: string;
   /** Seconds since 1970. */
   started: number;
   /** Its place in the shard's `provenances`. */

@@ -36,15 +36,17 @@ const RunPanel = (() => {
       ["First solution after", run.solved_at ?? null, " s"],
       ["CPU time", run.cpu_time, " s"],
       ["Wall time", run.wall_time, " s"],
-      ["Peak memory", run.peak_memory / 2 ** 20, " MiB"],
+      ["Peak memory", run.peak_memory && run.peak_memory / 2 ** 20, " MiB"],
       ["Ended", run.ended, ""],
+      ["Taken", run.taken ?? null, ""],
       ["Executions", run.attempts > 1 ? run.attempts : null, ""],
     ];
     for (const [at, name] of index.run_metrics.entries()) figures.push([name, run.metrics[at], ""]);
     const started = new Date(run.started * 1000).toISOString().replace(/T(.*)\..*/, " $1 UTC");
     const known = figures.filter(([, value]) => value !== null);
     const files = run.files.map(([name, text]) => section(name, block(text)));
-    const absent = index.logs ? "It printed nothing." : "This site was built without logs.";
+    const silent = run.peak_memory === null ? "No log of it is shown." : "It printed nothing.";
+    const absent = index.logs ? silent : "This site was built without logs.";
     return [
       element("p", {}, element("span", { class: `pill ${run.outcome}` }, run.outcome)),
       ...(run.reason ? [section("Verdict", block(run.reason, "wrapped"))] : []),

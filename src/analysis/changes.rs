@@ -8,6 +8,7 @@ use super::grid::{Grid, TaskRuns, cpu_model};
 use super::pairs::{self, Comparison};
 use super::{checks, figure, finding};
 use crate::base::text::{self, count};
+use crate::judge::Run;
 use crate::lab::Outcome;
 use crate::run::schedule::Layout;
 
@@ -136,12 +137,17 @@ impl<'a> Changes<'a> {
         if let Some(pending @ 1..) = pending {
             warnings.push(format!("Left out as pending: up to {}.", count(pending, "task")));
         }
-        let retried = |grid: &Grid, side: usize| {
-            let entries = planners.iter().flat_map(|pair| grid.column(pair[side]));
-            entries.flat_map(|entry| entry.runs).any(|run| run.attempts > 1)
+        let has = |is: fn(&Run) -> bool| {
+            let entries = planners.iter().flat_map(|&[a, b]| [after.column(a), before.column(b)]);
+            entries.flatten().flat_map(|entry| entry.runs).any(is)
         };
-        if retried(after, 0) || retried(before, 1) {
+        if has(|run| run.attempts > 1) {
             warnings.push("Some runs were executed more than once.".into());
+        }
+        warnings.extend([after, before].iter().filter_map(|grid| checks::earlier(grid.results)));
+        warnings.dedup();
+        if has(|run| run.attempt.measurement.is_cut()) {
+            warnings.push(format!("Some runs are {}", checks::CUT));
         }
         Changes { shared_tasks: shared.len(), warnings, planners: changes }
     }
@@ -194,7 +200,8 @@ impl<'a> PlannerChange<'a> {
         let mut changed: Vec<TaskChange> = changed.collect();
         changed.sort_by_key(|task| task.change);
         let is_same = |[a, b]: [&TaskRuns; 2]| {
-            a.runs.iter().map(|run| &run.attempt).eq(b.runs.iter().map(|run| &run.attempt))
+            let of = |run: &Run| (run.attempt.logs_name(), run.attempt.measurement.clone());
+            a.runs.iter().map(of).eq(b.runs.iter().map(of))
         };
         PlannerChange {
             planner: &after.results.layout.planners[new].name,

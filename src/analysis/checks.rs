@@ -9,9 +9,10 @@ use serde::Serialize;
 use super::figure;
 use super::grid::{Grid, TaskRuns, cpu_model};
 use crate::base::id::Id;
-use crate::base::text::count;
+use crate::base::text::{count, duration};
 use crate::judge::Run;
 use crate::lab::Outcome;
+use crate::results::Results;
 use crate::run::schedule::Cell;
 
 /// The longest cause that a check quotes, in characters.
@@ -59,6 +60,7 @@ pub(super) fn all(grid: &Grid, hidden: &[usize]) -> Vec<CrossCheck> {
     checks.leniency();
     checks.unequal_conditions();
     checks.delays();
+    checks.cuts();
     checks.repetition();
     checks.copies();
     checks.found.sort_by_key(|check| check.severity);
@@ -77,6 +79,15 @@ pub(super) fn rejudged(runs: usize, state: &str) -> String {
          so figures that were cited from it may differ from these.",
         count(runs, "run")
     )
+}
+
+pub(super) const CUT: &str = "cut from longer ones, so without metrics from logs or peak memory.";
+
+/// Says so if `results` are shown as they were before their time limit.
+pub(super) fn earlier(results: &Results) -> Option<String> {
+    let [shown, full] = [results.layout.limits.time_ms, results.full_time_ms?]
+        .map(|millis| duration(millis as f64 / 1000.0));
+    Some(format!("{} is shown as it was after {shown} of its {full}.", results.layout.experiment))
 }
 
 /// "within a numeric tolerance or with rounded durations"; empty if no run needs any.
@@ -146,7 +157,7 @@ impl<'g> Checks<'g> {
     fn delays(&mut self) {
         self.about(
             ("delayed", CheckSeverity::Note),
-            |run| run.attempt.measurement.delay.map(|delay| format!("kept from its core for {delay} s")),
+            |run| run.attempt.measurement.known_delay().map(|delay| format!("kept from its core for {delay} s")),
             |n, whose| {
                 format!(
                     "Other work delayed {} of {whose}. CPU times hold; `execution_time` is left out, \
@@ -154,6 +165,17 @@ impl<'g> Checks<'g> {
                     count(n, "run")
                 )
             },
+        );
+    }
+
+    fn cuts(&mut self) {
+        if let Some(message) = earlier(self.grid.results) {
+            self.say("earlier", CheckSeverity::Note, message);
+        }
+        self.about(
+            ("cut", CheckSeverity::Note),
+            |run| run.origin().filter(|_| run.attempt.measurement.is_cut()),
+            |n, whose| format!("{} of {whose} {CUT}", count(n, "run")),
         );
     }
 

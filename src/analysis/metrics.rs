@@ -68,8 +68,10 @@ impl Measure {
             MeasureSource::Cost { maximize } => {
                 judgement.cost.filter(|_| judgement.maximize == maximize)
             }
-            MeasureSource::CpuTime => Some(measurement.cpu_time),
-            MeasureSource::Memory => Some(measurement.peak_memory as f64 / f64::from(1 << 20)),
+            MeasureSource::CpuTime => measurement.known_cpu_time(),
+            MeasureSource::Memory => {
+                Some(measurement.known_peak_memory()? as f64 / f64::from(1 << 20))
+            }
             MeasureSource::Metric(index) => match judgement.metrics[index] {
                 Some(Value::Number(number)) => Some(number),
                 _ => None,

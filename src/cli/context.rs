@@ -7,7 +7,7 @@ use crate::base::cache::Cache;
 use crate::base::diagnostic::Diagnostic;
 use crate::export::Credit;
 use crate::judge::JudgeError;
-use crate::lab::{Lab, Scope};
+use crate::lab::{Lab, Scope, Time};
 use crate::results::{Reader, Results, SearchError, find_state, is_link};
 use crate::share::KeyError;
 use crate::site::Linked;
@@ -87,9 +87,21 @@ impl Context {
     }
 
     /// One experiment's results: the present ones, those of the completed state `at`, or those that
-    /// a link opens.
-    pub fn results(&self, name: &str, at: Option<&str>, which: Which) -> Result<(Credit, Results)> {
+    /// a link opens. With a `time`, they are as they were then.
+    pub fn results(
+        &self,
+        name: &str,
+        at: Option<&str>,
+        time: Option<Time>,
+        which: Which,
+    ) -> Result<(Credit, Results)> {
         if is_link(name) {
+            if time.is_some() {
+                return Err(Diagnostic::new(
+                    "--time needs each run's plans, which a link does not bring whole",
+                )
+                .fix("give the experiment's name, in a clone with the lab's key"));
+            }
             if at.is_some() || which.source() == Some(Source::Trials) {
                 return Err(Diagnostic::new("a link shows one published state")
                     .fix("use the link of the state that you want"));
@@ -100,7 +112,7 @@ impl Context {
         let names = [name.to_owned()];
         let scope = if at.is_some() { Scope::Settings } else { Scope::Experiments(&names) };
         let (lab, store) = self.open_for(scope, which.source())?;
-        let reader = Reader::new(&lab, &store)?;
+        let reader = Reader::new(&lab, &store)?.until(time.map(|time| time.millis));
         let results = match lab.experiments.values().next() {
             Some(experiment) => reader.results(experiment, which.source()).map_err(Into::into),
             None => find_state(&reader, name, at.unwrap_or_default(), which.source()),

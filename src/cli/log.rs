@@ -73,16 +73,17 @@ pub(super) fn facts(results: &Results, run: &Run) -> Result<String> {
     )?;
     judged.cost.iter().try_for_each(|cost| line("cost", cost.to_string()))?;
     line("ended", measured.ending())?;
-    line(
-        "measured",
-        format!(
-            "{:.3} s CPU, {:.3} s wall, {}",
-            measured.cpu_time,
-            measured.wall_time,
-            size(measured.peak_memory)
-        ),
-    )?;
-    if let Some(delay) = measured.delay {
+    let figures = [
+        measured.known_cpu_time().map(|time| format!("{time:.3} s CPU")),
+        measured.known_wall_time().map(|time| format!("{time:.3} s wall")),
+        measured.known_peak_memory().map(size),
+    ];
+    line("measured", Vec::from_iter(figures.into_iter().flatten()).join(", "))?;
+    if let Some(origin) = run.origin() {
+        let logs = if measured.is_cut() { "; any log below goes on after the cut" } else { "" };
+        line("taken", format!("{origin}{logs}"))?;
+    }
+    if let Some(delay) = measured.known_delay() {
         line("delayed", format!("for {delay} s of that wall time, it was kept from its core"))?;
     }
     for (metric, value) in results.metrics.iter().zip(&judged.metrics) {

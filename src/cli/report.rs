@@ -6,7 +6,7 @@ use super::{Context, Ending, Result};
 use crate::analysis::{self, Analysis, Changes, Grid, Scoring};
 use crate::base::diagnostic::Diagnostic;
 use crate::export::{self, Against, Export, Render};
-use crate::lab::Scope;
+use crate::lab::{Scope, Time};
 use crate::note;
 use crate::results::{Baseline, Colours, Results, Selector, is_link};
 
@@ -25,6 +25,9 @@ pub struct Args {
     /// A completed state, by the id in its address or BibTeX entry
     #[arg(long, value_name = "STATE")]
     at: Option<String>,
+    /// As it was after this much CPU time, such as 5m
+    #[arg(long, value_name = "TIME")]
+    time: Option<Time>,
     /// What it gained and lost against EXPERIMENT[@STATE][/PLANNER], or one of its own planners
     #[arg(long, value_name = "OTHER")]
     against: Option<String>,
@@ -55,7 +58,8 @@ pub fn run(context: &Context, args: Args) -> Result {
         );
     }
     selector.state = selector.state.or(args.at.as_deref());
-    let (credit, mut results) = context.results(selector.experiment, selector.state, args.which)?;
+    let (credit, mut results) =
+        context.results(selector.experiment, selector.state, args.time, args.which)?;
     // A figure has the site's colours, which depend on the lab's other experiments.
     if matches!(args.format.render, Render::Analysis { shows_colours: true, .. })
         && !is_link(selector.experiment)
@@ -104,7 +108,8 @@ fn against(
     chosen: &[usize],
     other: &str,
 ) -> Result {
-    let load = |it: &Selector| Ok(context.results(it.experiment, it.state, args.which)?.1);
+    let load =
+        |it: &Selector| Ok(context.results(it.experiment, it.state, args.time, args.which)?.1);
     let baseline = Baseline::choose((own, after), chosen, other, load)?;
     let before = &*baseline.results;
     let [new, old] = [after, before].map(|results| Grid::new(results, Scoring::default()));

@@ -1,10 +1,12 @@
 use super::output::emit;
 use super::{Context, Ending, Result};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::id::Id;
 use crate::base::text::count;
 use crate::lab::{Moment, Scope};
 use crate::note;
-use crate::results::{AttemptFilter, RetractionDraft, SearchError};
-use crate::store::Source;
+use crate::results::{AttemptFilter, Reader, RetractionDraft, SearchError};
+use crate::store::{Source, Store};
 
 /// Fewer digits are more likely a row's number or a slip than the start of an id.
 const FEWEST_DIGITS: usize = 6;
@@ -64,6 +66,30 @@ fn start_of_id(text: &str) -> std::result::Result<String, String> {
     }
 }
 
+/// A borrowed run has no attempt of its own to retract. A lab with faults does not keep anyone
+/// from retracting.
+fn refuse_borrowed(
+    context: &Context,
+    store: &Store,
+    runs: &[String],
+    source: Source,
+) -> Result<()> {
+    let Ok(lab) = context.lab(Scope::Experiments(&[])) else { return Ok(()) };
+    let Ok(reader) = Reader::new(&lab, store) else { return Ok(()) };
+    let tables = lab.experiments.values().flat_map(|experiment| reader.table(experiment, source));
+    for slot in tables.flat_map(|table| table.slots) {
+        let lender = slot.counted.map(|it| it.attempt.run).filter(|run| *run != slot.cell.run);
+        if let Some(lender) = lender.map(Id::short)
+            && runs.iter().any(|start| slot.cell.run.to_string().starts_with(start))
+        {
+            let run = slot.cell.run.short();
+            return Err(Diagnostic::new(format!("the run {run} was never executed: {lender} stands for it, which had other time limits"))
+                .fix(format!("retract {lender}, which takes it out under every limit")));
+        }
+    }
+    Ok(())
+}
+
 pub fn run(context: &Context, args: Args) -> Result {
     let (_, store) = context.open(Scope::Settings)?;
     let source = if args.publish { Source::Published } else { Source::Trials };
@@ -72,6 +98,9 @@ pub fn run(context: &Context, args: Args) -> Result {
         store.fetch()?;
     }
     let FilterArgs { runs, machine, hostname, cpu, since, until } = args.filter;
+    if !args.undo && !runs.is_empty() {
+        refuse_borrowed(context, &store, &runs, source)?;
+    }
     let filter = AttemptFilter { runs, machine, hostname, cpu, since, until };
     let draft = RetractionDraft::new(&store, source, &filter, args.undo);
     if !args.publish

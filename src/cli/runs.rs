@@ -4,6 +4,7 @@ use super::{Context, Ending, Result};
 use crate::base::text::{count, size};
 use crate::export::{self, TRIALS};
 use crate::judge::Run;
+use crate::lab::Time;
 use crate::note;
 use crate::results::Results;
 use crate::store::Source;
@@ -19,6 +20,9 @@ pub struct Args {
     /// The runs of this completed state, and not the present ones
     #[arg(long, value_name = "ID")]
     at: Option<String>,
+    /// As they were after this much CPU time, such as 5m
+    #[arg(long, value_name = "TIME")]
+    time: Option<Time>,
     #[arg(long, value_enum, default_value_t)]
     format: RunsFormat,
 }
@@ -32,7 +36,8 @@ enum RunsFormat {
 }
 
 pub fn run(context: &Context, args: Args) -> Result {
-    let (_, results) = context.results(&args.experiment, args.at.as_deref(), args.which)?;
+    let (_, results) =
+        context.results(&args.experiment, args.at.as_deref(), args.time, args.which)?;
     if !results.is_complete() {
         note!("{} still pending.", count(results.layout.size() - results.runs.len(), "run"));
     }
@@ -61,13 +66,14 @@ fn listing(results: &Results) -> String {
         };
         let retried =
             if run.attempts > 1 { format!(" (attempt {})", run.attempts) } else { String::new() };
+        let cut = if measured.is_cut() { " (cut)" } else { "" };
         [
             run.cell.run.short(),
             results.layout.planners[run.cell.planner].name.clone(),
             format!("{}/{}{repeat}", task.domain, task.problem),
-            format!("{}{retried}", run.judgement.outcome),
-            format!("{:.3} s", measured.cpu_time),
-            size(measured.peak_memory),
+            format!("{}{retried}{cut}", run.judgement.outcome),
+            measured.known_cpu_time().map(|time| format!("{time:.3} s")).unwrap_or_default(),
+            measured.known_peak_memory().map(size).unwrap_or_default(),
             export::csv::number(run.judgement.cost),
         ]
     };

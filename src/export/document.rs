@@ -66,6 +66,8 @@ pub(super) fn caveats(analysis: &Analysis) -> Vec<String> {
         "validation",
         "allowances",
         "retried",
+        "earlier",
+        "cut",
         "cpu-models",
         "solution-classes",
         "duplicate-tasks",

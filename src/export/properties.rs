@@ -26,7 +26,7 @@ pub(super) const EXPORT: Export = Export {
 const OWN: &str = "id algorithm domain problem repeat experiment_name source run_dir \
                    coverage unsolvable error unexplained_errors cost plan_length total_time \
                    planner_time planner_wall_clock_time memory limit_search_time \
-                   limit_search_memory attempts rests_on";
+                   limit_search_memory attempts rests_on cut";
 
 struct Properties<'a> {
     results: &'a Results,
@@ -89,14 +89,22 @@ impl Serialize for Properties<'_> {
         }
         // Lab's parser raises two times to this floor, and its geometric means rely on that.
         let total_time = judgement.solved_at.map(|time| time.max(TIME_FLOOR));
-        for (key, value) in [("cost", judgement.cost), ("total_time", total_time)] {
+        let figures = [
+            ("cost", judgement.cost),
+            ("total_time", total_time),
+            ("planner_time", measurement.known_cpu_time()),
+            (
+                "planner_wall_clock_time",
+                measurement.known_wall_time().filter(|_| measurement.delay.is_none()),
+            ),
+        ];
+        for (key, value) in figures {
             value.map(|value| map.serialize_entry(key, &value)).transpose()?;
         }
-        map.serialize_entry("planner_time", &measurement.cpu_time)?;
-        if measurement.delay.is_none() {
-            map.serialize_entry("planner_wall_clock_time", &measurement.wall_time)?;
+        match measurement.known_peak_memory() {
+            Some(bytes) => map.serialize_entry("memory", &(bytes >> 10))?,
+            None => map.serialize_entry("cut", &1)?,
         }
-        map.serialize_entry("memory", &(measurement.peak_memory >> 10))?;
         map.serialize_entry("limit_search_time", &limits.time().as_secs_f64())?;
         map.serialize_entry("limit_search_memory", &(limits.memory >> 20))?;
         for (key, value) in self.keys.iter().zip(&judgement.metrics) {

@@ -35,9 +35,9 @@ struct RunRow<'r> {
     problem: &'r str,
     repeat: u32,
     outcome: Outcome,
-    cpu_time: f64,
-    wall_time: f64,
-    peak_memory: u64,
+    cpu_time: Option<f64>,
+    wall_time: Option<f64>,
+    peak_memory: Option<u64>,
     cost: Option<f64>,
     solved_at: Option<f64>,
     attempts: u32,
@@ -47,11 +47,15 @@ struct RunRow<'r> {
     /// The seconds of `wall_time` in which it was kept from its cores, where that is noticeable.
     delay: Option<f64>,
     rests_on: &'r [Allowance],
+    /// Whether it is only the start of a longer run.
+    cut: bool,
+    /// The run that was executed, if that had other time limits.
+    taken_from: Option<Id>,
     /// A metric that did not match is left out.
     metrics: IndexMap<&'r str, Plain<'r>>,
 }
 
-const COLUMNS: [&str; 16] = [
+const COLUMNS: [&str; 17] = [
     "id",
     "planner",
     "domain",
@@ -68,6 +72,7 @@ const COLUMNS: [&str; 16] = [
     "cpu_model",
     "reason",
     "delay",
+    "cut",
 ];
 
 /// A value as a bare number or string. A whole number has no `.0`.
@@ -100,17 +105,19 @@ fn row<'r>(results: &'r Results, run: &'r Run) -> RunRow<'r> {
         problem: &task.problem,
         repeat: run.cell.repeat,
         outcome: judged.outcome,
-        cpu_time: measured.cpu_time,
-        wall_time: measured.wall_time,
-        peak_memory: measured.peak_memory,
+        cpu_time: measured.known_cpu_time(),
+        wall_time: measured.known_wall_time(),
+        peak_memory: measured.known_peak_memory(),
         cost: judged.cost,
         solved_at: judged.solved_at,
         attempts: run.attempts,
         source: results.source,
         cpu_model: run.provenance.cpu(),
         reason: judged.reason.as_deref(),
-        delay: measured.delay,
+        delay: measured.known_delay(),
         rests_on: &judged.rests_on,
+        cut: measured.is_cut(),
+        taken_from: run.attempt.borrowed.as_ref().map(|from| from.run),
         metrics: IndexMap::default(),
     }
 }
@@ -151,19 +158,18 @@ fn write_csv(results: &Results, out: &mut dyn io::Write) -> io::Result<()> {
         let names = [row.planner, row.domain, row.problem].map(csv::text);
         let reason = row.reason.and_then(|reason| reason.lines().next());
         let remarks = [row.cpu_model, reason].map(|text| text.map(csv::text));
-        let [times, solution] =
-            [[Some(row.cpu_time), Some(row.wall_time)], [row.cost, row.solved_at]]
-                .map(|figures| figures.map(|figure| figure.map(Field::number)));
+        let [times, solution] = [[row.cpu_time, row.wall_time], [row.cost, row.solved_at]]
+            .map(|figures| figures.map(|figure| figure.map(Field::number)));
         metrics.clear();
         metrics.extend(run.judgement.metrics.iter().map(|value| match value.as_ref()? {
             Value::Number(number) => Some(Field::number(*number)),
             Value::Text(text) => Some(Field::Text(csv::text(text))),
         }));
         let RunRow { id, repeat, outcome, peak_memory, attempts, source, .. } = row;
-        let delay = row.delay.map(Field::number);
+        let notes = (row.delay.map(Field::number), row.cut);
         let figures = (times, peak_memory, solution, attempts);
         writer
-            .serialize((id, names, repeat, outcome, figures, source, remarks, delay, &metrics))?;
+            .serialize((id, names, repeat, outcome, figures, source, remarks, notes, &metrics))?;
     }
     writer.flush()
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use planalyze_pddl::Allowance;
 use serde::{Deserialize, Serialize};
 
+use crate::base::text::duration;
 use crate::lab::{Better, MetricKind, Outcome, STANDARD_METRICS};
 use crate::run::schedule::{Cell, Layout};
 use crate::store::{Attempt, Provenance, Slot, Stored};
@@ -73,6 +74,14 @@ impl Metric {
 }
 
 impl Run {
+    /// If it was executed under other time limits: "cut from 3f9a1c07b2d4, which had 30m".
+    pub fn origin(&self) -> Option<String> {
+        let from = self.attempt.borrowed.as_ref()?;
+        let how = if self.attempt.measurement.is_cut() { "cut" } else { "whole" };
+        let limit = duration(from.time_ms as f64 / 1000.0);
+        Some(format!("{how} from {}, which had {limit}", from.run.short()))
+    }
+
     /// None for a pending `slot`.
     pub fn of(slot: Slot, judgement: Judgement) -> Option<Run> {
         let Stored { attempt, provenance, .. } = slot.counted?;

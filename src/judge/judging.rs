@@ -153,7 +153,7 @@ impl Judging<'_> {
                 let all = archive.map(|archive| archive.unpack()).transpose()?.unwrap_or_default();
                 let nothing = Logs::default();
                 let read = items.iter().map(|&(cell, stored)| {
-                    let logs = all.get(&stored.id).unwrap_or(&nothing);
+                    let logs = all.get(&stored.attempt.logs_name()).unwrap_or(&nothing);
                     if logs.plans.len() != stored.attempt.plans.len() {
                         return Err(JudgeError::NoPlans(cell.run.short()));
                     }

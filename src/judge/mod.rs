@@ -20,6 +20,7 @@ pub fn revision() -> crate::base::id::Id {
         include_str!("../run/job/mod.rs"),
         include_str!("../run/job/wording.rs"),
         include_str!("../lab/patterns.rs"),
+        include_str!("../store/cut.rs"),
         include_str!("outcome.rs"),
         include_str!("patterns/mod.rs"),
         include_str!("judgement.rs"),
@@ -48,6 +49,14 @@ pub enum JudgeError {
     NoPlans(String),
     #[error("the files of the task {0} are not in the lab")]
     NoTask(String),
+    #[error("the runs of `{experiment}` were stopped after {limit}")]
+    #[diagnostic(help("give --time at most that, or raise the experiment's `time` and run it"))]
+    BeyondLimit { experiment: String, limit: String },
+    #[error("{0} is told its time limit, so its runs say nothing of a shorter one")]
+    #[diagnostic(help(
+        "run a copy of the experiment with that `time`; its other planners' runs are reused"
+    ))]
+    KnowsLimit(String),
 }
 
 impl crate::base::diagnostic::Cause for JudgeError {}

@@ -29,13 +29,20 @@ fn ending(measurement: &Measurement) -> RunEnd {
 pub fn plans<'a>(attempt: &'a Attempt, contents: &'a [Vec<u8>], rules: &Rules) -> RunPlans<'a> {
     let in_time =
         attempt.plans.iter().zip(contents).filter(|(file, _)| file.state != PlanState::Late);
+    let is_cut = attempt.measurement.is_cut();
     let files = in_time.map(|(file, content)| PlanText {
         name: &file.name,
         cpu_time: file.cpu_time,
-        content: (file.state != PlanState::TooLarge).then_some(&content[..]),
+        content: (file.state != PlanState::TooLarge)
+            .then(|| if is_cut { file.in_time(content) } else { content }),
         is_draft: file.state == PlanState::Replaced,
         is_stdout: file.is_stdout(),
-        arrivals: &file.arrivals,
+        // What was cut after its first part had come at once.
+        arrivals: if is_cut && !file.is_stdout() && file.arrivals.len() == 1 {
+            &[]
+        } else {
+            &file.arrivals
+        },
     });
     RunPlans {
         files: files.collect(),
@@ -71,6 +78,7 @@ fn output(attempt: &Attempt, reading: &Reading, answer: Option<&Value>) -> RunOu
 fn late_file(attempt: &Attempt) -> Option<String> {
     let file = attempt.plans.iter().rfind(|file| file.state == PlanState::Late)?;
     let why = match attempt.measurement.stopped {
+        _ if attempt.measurement.is_cut() => return None,
         Some(_) => "it was not finished within the limits",
         None => "it was still open when the planner ended",
     };
@@ -159,9 +167,11 @@ pub fn judge(
     validated: Delivery,
     metrics: &[Metric],
 ) -> Judgement {
+    // Nothing tells when a line of a log was printed.
+    let is_cut = attempt.measurement.is_cut();
     let read = |name: &str| {
         let rule = rules.metrics.iter().position(|rule| rule.name == name)?;
-        Some(reading.metrics.get(rule).and_then(Option::as_ref))
+        Some(reading.metrics.get(rule).and_then(Option::as_ref).filter(|_| !is_cut))
     };
     let mut delivery =
         kind.decide(validated, &output(attempt, reading, read(ANSWER_METRIC).flatten()));
@@ -172,7 +182,7 @@ pub fn judge(
         if outcome == Outcome::Solved { delivery } else { Delivery::default() };
     let value = |metric: &Metric| match (read(&metric.name), metric.name.as_str()) {
         (Some(value), _) => value.cloned(),
-        (None, "execution_time") if attempt.measurement.delay.is_none() => {
+        (None, "execution_time") if attempt.measurement.delay.is_none() && !is_cut => {
             Some(Value::Number(attempt.measurement.wall_time))
         }
         (None, "solution_size") => size.map(|size| Value::Number(size as f64)),

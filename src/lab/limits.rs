@@ -48,6 +48,11 @@ impl Limits {
         }
     }
 
+    /// Whether both of its time limits are at least those of `other`.
+    pub fn outlasts(&self, other: Limits) -> bool {
+        self.time_ms >= other.time_ms && self.wall_ms >= other.wall_ms
+    }
+
     /// The wall time that a CPU time limit brings with it.
     pub(super) fn wall_for(time_ms: u64) -> u64 {
         time_ms + time_ms / 2 + 5_000

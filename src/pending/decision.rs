@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::obstacle::Obstacle;
+use super::overlap::followers;
 use super::request::{Conditions, Request};
 use super::run::PendingRun;
 use crate::base::diagnostic::Diagnostic;
@@ -78,6 +79,16 @@ impl<'a> Decision<'a> {
             table.slots.retain(|slot| slot.attempt.is_none() || again.contains(&slot.cell.run));
             changes.extend(table.changes.values().cloned());
             runs = PendingRun::all(reader.lab, experiment, table, sealed);
+        }
+        if sealed && !runs.is_empty() && conditions.key_fault.is_none() && !conditions.in_workflow {
+            let slots = reader.snapshot(source).secret_table_of(experiment)?.slots.into_iter();
+            let mut stored: HashMap<_, _> =
+                slots.filter_map(|slot| Some((slot.cell.run, slot.counted?))).collect();
+            // A run that has had an attempt before is pending because that one would not do.
+            for run in runs.iter_mut().filter(|run| run.round == 0) {
+                run.stand_in =
+                    stored.remove(&run.id).filter(|it| it.provenance.sealed).map(Box::new);
+            }
         }
 
         let is_published = !(request.publish || request.named || is_settled)
@@ -172,8 +183,21 @@ impl<'a> Pending<'a> {
         self.decisions.iter().filter(|decision| decision.is_due())
     }
 
-    /// What is to be executed, each run once: for a public experiment, if one asks for it.
+    /// What is to be executed now: all but the [`Pending::followers`].
     pub fn runs(&self) -> Vec<&PendingRun<'a>> {
+        let mut runs = self.distinct_runs();
+        let later: HashSet<Id> = followers(&runs).iter().map(|(run, _)| run.id).collect();
+        runs.retain(|run| !later.contains(&run.id));
+        runs
+    }
+
+    /// Each run that waits for one under other time limits, which may stand for it, with that one.
+    pub fn followers(&self) -> Vec<(&PendingRun<'a>, &PendingRun<'a>)> {
+        followers(&self.distinct_runs())
+    }
+
+    /// Each run once: for a public experiment, if one asks for it.
+    fn distinct_runs(&self) -> Vec<&PendingRun<'a>> {
         let mut runs = Vec::from_iter(self.due().flat_map(|decision| &decision.runs));
         runs.sort_by_key(|run| run.sealed);
         let mut seen = HashSet::new();
@@ -215,7 +239,7 @@ impl<'a> Pending<'a> {
                 }
             }
             // A new attempt is open only if it is made for a public experiment.
-            known.extend(self.runs().iter().map(|run| (run.id, of(run.sealed))));
+            known.extend(self.distinct_runs().iter().map(|run| (run.id, of(run.sealed))));
             known
         });
         known.get(&run).copied().unwrap_or(self.stray)

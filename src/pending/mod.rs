@@ -6,6 +6,7 @@
 
 mod decision;
 mod obstacle;
+mod overlap;
 mod request;
 mod run;
 

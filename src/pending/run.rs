@@ -6,7 +6,7 @@ use crate::base::id::Id;
 use crate::lab::{Experiment, Lab, Planner, Rules};
 use crate::run::job::Job;
 use crate::run::schedule::Series;
-use crate::store::Table;
+use crate::store::{Attempt, Entry, Provenance, Record, Stored, Table};
 use crate::task::Task;
 
 pub struct PendingRun<'a> {
@@ -20,6 +20,11 @@ pub struct PendingRun<'a> {
     rules: Arc<Rules>,
     pub task: &'a Arc<Task>,
     pub sealed: bool,
+    /// Whether it has an attempt that counts.
+    pub(super) is_retry: bool,
+    /// For a sealed run: a sealed attempt under other time limits, of which a copy will do. Nothing
+    /// that is visible without the key may depend on this.
+    pub stand_in: Option<Box<Stored>>,
 }
 
 /// The rules of `planner`, with the metrics that other experiments read off the same command.
@@ -59,8 +64,18 @@ impl<'a> PendingRun<'a> {
             rules: rules[slot.cell.planner].clone(),
             task: &experiment.tasks[slot.cell.task],
             sealed,
+            is_retry: slot.attempt.is_some(),
+            stand_in: None,
         });
         runs.collect()
+    }
+
+    /// What is stored for it in place of an execution, if anything can be.
+    pub fn copy(&self) -> Option<Entry> {
+        let Stored { attempt, provenance, .. } = self.stand_in.as_deref()?;
+        let series = Some((*self.series).clone());
+        let attempt = Attempt { run: self.id, round: self.round, ..attempt.clone() };
+        Some(Entry::new(Provenance { series, ..(**provenance).clone() }, Record::Attempt(attempt)))
     }
 
     pub fn job(&self) -> Job {

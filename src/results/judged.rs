@@ -29,6 +29,8 @@ pub struct Results {
     pub colours: Vec<usize>,
     /// Whether some of the experiment's planners are left out.
     pub is_narrowed: bool,
+    /// The experiment's own time limit, where it is shown as it was before that.
+    pub full_time_ms: Option<u64>,
 }
 
 /// A completed state of an experiment, which stays as it is.
@@ -54,8 +56,18 @@ impl Results {
     /// Results that no manifest cites, coloured in the order of their planners.
     pub fn new(layout: Layout, source: Source, metrics: Vec<Metric>, runs: Vec<Run>) -> Results {
         let colours = (0..layout.planners.len()).collect();
-        let (citation, drift) = Default::default();
-        Results { layout, source, citation, drift, metrics, runs, colours, is_narrowed: false }
+        let (citation, drift, is_narrowed, full_time_ms) = Default::default();
+        Results {
+            layout,
+            source,
+            citation,
+            drift,
+            metrics,
+            runs,
+            colours,
+            is_narrowed,
+            full_time_ms,
+        }
     }
 
     pub fn coloured(self, colours: &Colours) -> Results {

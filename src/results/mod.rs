@@ -11,6 +11,7 @@ mod approvals;
 mod baseline;
 mod colours;
 mod drift;
+mod earlier;
 mod judged;
 mod kept;
 mod progress;

@@ -22,6 +22,8 @@ pub struct Reader<'a> {
     colours: Colours,
     trials: Snapshot<'a>,
     published: Snapshot<'a>,
+    /// The CPU milliseconds at which all that it judges is cut.
+    until: Option<u64>,
 }
 
 /// An experiment's attempts, not yet judged.
@@ -45,7 +47,13 @@ impl<'a> Reader<'a> {
             colours: Colours::of(lab),
             trials,
             published,
+            until: None,
         })
+    }
+
+    /// One that shows experiments as they were after `time_ms` of CPU time, if that is given.
+    pub fn until(self, time_ms: Option<u64>) -> Reader<'a> {
+        Reader { until: time_ms, ..self }
     }
 
     pub fn snapshot(&self, source: Source) -> &Snapshot<'a> {
@@ -124,10 +132,16 @@ impl<'a> Reader<'a> {
     /// Judges the attempts of `table`, which may be only some of an experiment's.
     pub fn judge(
         &self,
-        table: Table,
+        mut table: Table,
         source: Source,
         cited: Option<&Cited>,
     ) -> Result<Results, JudgeError> {
+        let (limit, tasks) =
+            (table.layout.limits.time_ms, cited.and_then(|it| it.provenance.tasks));
+        let until = self.until.filter(|until| *until != limit);
+        until.map(|until| super::earlier::cut(&mut table, until)).transpose()?;
+        // Cut short, it is not the state that was cited.
+        let cited = cited.filter(|_| until.is_none());
         let Table { layout, slots, .. } = table;
         if slots.iter().any(|slot| slot.is_locked()) {
             return Err(self.store.locked().into());
@@ -139,10 +153,7 @@ impl<'a> Reader<'a> {
                 .map(|file| (file.digest, file))
                 .collect::<HashMap<Id, &InputFile>>()
         });
-        let task_file = |task: usize, digest: Id| match (
-            in_lab.get(&digest),
-            cited.and_then(|cited| cited.provenance.tasks),
-        ) {
+        let task_file = |task: usize, digest: Id| match (in_lab.get(&digest), tasks) {
             (Some(file), _) => Ok(file.read()?),
             (None, Some(writer)) => Ok(self.store.task_file(writer, digest)?),
             (None, None) => Err(JudgeError::NoTask(layout.tasks[task].name())),
@@ -179,6 +190,7 @@ impl<'a> Reader<'a> {
             .transpose()?;
         Ok(Results {
             citation: cited.map(Citation::of),
+            full_time_ms: until.map(|_| limit),
             drift: Drift { retracted, ..drift.unwrap_or_default() },
             ..results
         })

@@ -3,6 +3,7 @@
 //! [`run`] asks `pending` what is to be executed, and gives each machine's runs to its engine. The
 //! engines send events to the session, which has the recorder store them and tells the [`Observer`].
 
+mod carry;
 mod disclose;
 pub mod engines;
 mod first_runs;
@@ -15,6 +16,7 @@ mod try_once;
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
+use carry::Carry;
 use engines::{Assignment, Next, Watch};
 pub use images::keep_images;
 use jiff::Timestamp;
@@ -45,14 +47,18 @@ pub fn run(
 ) -> Result<Summary, RunError> {
     let mut shared = BTreeSet::new();
     let first = pass(lab, store, request, observer, &mut shared)?;
-    if shared.is_empty() || first.interrupted || first.executed + first.collected == 0 {
+    if shared.is_empty()
+        || first.interrupted
+        || first.executed + first.collected + first.copied == 0
+    {
         return Ok(first);
     }
-    let for_copies = Request { retry: Vec::new(), only: Some(shared), ..request.clone() };
-    Ok(first.and(run(lab, store, &for_copies, observer)?))
+    let again = Request { retry: Vec::new(), only: Some(shared), ..request.clone() };
+    Ok(first.and(run(lab, store, &again, observer)?))
 }
 
-/// Executes each pending run once. `shared` becomes [`Pending::shared_by_copies`].
+/// Executes each pending run once. `shared` becomes the series whose pending runs may depend on
+/// how that went: see [`Pending::shared_by_copies`] and [`Pending::followers`].
 fn pass(
     lab: &Lab,
     store: &Store,
@@ -67,6 +73,7 @@ fn pass(
     let pending = Pending::decide(&Reader::new(lab, store)?, request, &conditions)?;
     let mut runs = pending.runs();
     *shared = pending.shared_by_copies();
+    shared.extend(pending.followers().iter().flat_map(|(a, b)| [a.series.id(), b.series.id()]));
     // In a known order, the sealed runs that are published by some time would tell how long each took.
     runs.sort_by_cached_key(|run| run.sealed.then(Id::random));
     recorder.has_sealed = runs.iter().any(|run| run.sealed);
@@ -84,6 +91,7 @@ fn pass(
         summary: &mut summary,
         ended: Default::default(),
         first_runs: Default::default(),
+        carry: Carry::take(&mut runs),
     };
     let executed = execute(&mut session, lab, store, request, &runs);
     observer.end();
@@ -150,6 +158,7 @@ fn execute(
 ) -> Result<(), StoreError> {
     let (pending, provenance) = (session.pending, &session.recorder.provenance().clone());
     let (mut machines, mut watches) = (Vec::from_iter(lab.machines.values()), Vec::new());
+    session.copy(Carry::due_at_once)?;
     // Queues get their work first, so that they are busy while this computer is.
     machines.sort_by_key(|machine| !machine.engine.traits().queues);
     for machine in machines {

@@ -22,6 +22,8 @@ pub struct Summary {
     pub executed: usize,
     /// Runs that a cluster had finished.
     pub collected: usize,
+    /// Sealed runs that an attempt under other time limits stands for.
+    pub copied: usize,
     /// Runs that were due but stay pending.
     pub left: usize,
     /// Those of them that are on a cluster, or wait for their turn to go there.
@@ -40,6 +42,7 @@ impl Summary {
     pub(super) fn and(mut self, later: Summary) -> Summary {
         self.executed += later.executed;
         self.collected += later.collected;
+        self.copied += later.copied;
         self.left = self.left.max(later.left);
         self.for_cluster = self.for_cluster.max(later.for_cluster);
         self.failed |= later.failed;

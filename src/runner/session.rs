@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::carry::Carry;
 use super::engines::EngineEvent;
 use super::first_runs::FirstRuns;
 use super::progress::{Observer, Summary};
@@ -20,9 +21,10 @@ pub struct Session<'a, 's> {
     /// The runs that are stored, or given up.
     pub ended: HashSet<Id>,
     pub first_runs: FirstRuns,
+    pub carry: Carry<'a>,
 }
 
-impl Session<'_, '_> {
+impl<'a> Session<'a, '_> {
     pub fn record(&mut self, event: EngineEvent<'_>) -> Result<(), StoreError> {
         match event {
             EngineEvent::Note(note) => self.observer.note(note),
@@ -64,6 +66,7 @@ impl Session<'_, '_> {
                 self.summary.advanced.insert(experiment.to_owned());
             }
             EngineEvent::Stored(runs) => {
+                runs.iter().try_for_each(|&run| self.copy(|carry| carry.due_with(run)))?;
                 self.summary.left -= runs.len();
                 self.observer.advance(runs.iter().filter(|run| self.ended.insert(**run)).count());
             }
@@ -89,7 +92,25 @@ impl Session<'_, '_> {
         {
             self.observer.note(warning);
         }
-        self.recorder.add(entry)
+        let id = attempt.run;
+        self.recorder.add(entry)?;
+        self.copy(|carry| carry.due_with(id))
+    }
+
+    /// Stores the copies that are `due`.
+    pub fn copy(
+        &mut self,
+        due: impl FnOnce(&mut Carry<'a>) -> Vec<&'a PendingRun<'a>>,
+    ) -> Result<(), StoreError> {
+        for run in due(&mut self.carry) {
+            run.copy().map(|entry| self.recorder.add(entry)).transpose()?;
+            // In a job's log, their number would tell how many runs had timed out.
+            *if is_watched() { &mut self.summary.executed } else { &mut self.summary.copied } += 1;
+            self.summary.left -= 1;
+            self.summary.advanced.insert(run.experiment.name.clone());
+            self.observer.advance(usize::from(!is_watched()));
+        }
+        Ok(())
     }
 
     fn advance(&mut self, runs: usize) -> Result<(), StoreError> {

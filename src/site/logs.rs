@@ -62,9 +62,12 @@ struct RunDetails<'a> {
     cost: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     solved_at: Option<f64>,
-    cpu_time: f64,
-    wall_time: f64,
-    peak_memory: u64,
+    cpu_time: Option<f64>,
+    wall_time: Option<f64>,
+    peak_memory: Option<u64>,
+    /// Where it comes from, if it was executed under other time limits.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    taken: Option<String>,
     /// Seconds since 1970.
     started: i64,
     ended: String,
@@ -93,7 +96,11 @@ impl RunIndex {
 fn unpack<'r>(batch: &[&'r Run], archive: Option<Archive>) -> Result<Vec<(&'r Run, Logs)>> {
     let all = archive.map(|archive| archive.unpack()).transpose()?;
     // Two cells hold one run where two tasks have the same content.
-    let logs = |run: &Run| all.as_ref()?.get(&run.attempt.id()).cloned();
+    let logs = |run: &Run| {
+        let logs = all.as_ref()?.get(&run.attempt.logs_name())?.clone();
+        // The rest of a sealed run belongs to another experiment, with other readers.
+        Some(if run.provenance.sealed { logs.until(&run.attempt) } else { logs })
+    };
     Ok(batch.iter().map(|&run| (run, logs(run).unwrap_or_default())).collect())
 }
 
@@ -184,9 +191,10 @@ impl ShardWriter<'_> {
             reason: judged.reason.as_deref(),
             cost: judged.cost,
             solved_at: judged.solved_at,
-            cpu_time: measured.cpu_time,
-            wall_time: measured.wall_time,
-            peak_memory: measured.peak_memory,
+            cpu_time: measured.known_cpu_time(),
+            wall_time: measured.known_wall_time(),
+            peak_memory: measured.known_peak_memory(),
+            taken: run.origin(),
             started: measured.started.as_second(),
             ended: measured.ending(),
             attempts: run.attempts,
@@ -224,7 +232,9 @@ fn files(run: &Run, logs: &Logs, most: usize) -> Vec<(String, String)> {
     let texts = streams.chain(logs.outputs.iter().map(|(name, text)| (name.as_str(), text)));
     let texts = texts.filter(|(_, text)| !text.head.is_empty()).map(|(name, text)| {
         let Captured { head, omitted, tail, .. } = text;
-        (name.to_owned(), excerpt(run, head, *omitted, tail, most))
+        let more =
+            if run.attempt.measurement.is_cut() { " (of the whole, longer run)" } else { "" };
+        (format!("{name}{more}"), excerpt(run, head, *omitted, tail, most))
     });
     plans.chain(texts).collect()
 }

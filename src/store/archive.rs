@@ -48,6 +48,18 @@ impl Logs {
         files.filter(|(file, content)| !file.is_stdout() || content.len() > self.stdout.head.len())
     }
 
+    /// Without anything that may have come after `attempt` was cut.
+    pub fn until(self, attempt: &super::Attempt) -> Logs {
+        if !attempt.measurement.is_cut() {
+            return self;
+        }
+        let plans = attempt.plans.iter().zip(&self.plans);
+        Logs {
+            plans: plans.map(|(file, all)| file.in_time(all).to_vec()).collect(),
+            ..Logs::default()
+        }
+    }
+
     /// The end of stdout and then stderr, in short lines.
     pub fn last_lines(&self) -> Vec<String> {
         let ends = [&self.stdout, &self.stderr].map(|text| String::from_utf8_lossy(text.end()));
@@ -140,7 +152,7 @@ fn read_tar(tar: impl Read) -> io::Result<HashMap<Id, Logs>> {
 }
 
 impl Archive {
-    /// By [`super::Attempt::id`]. An attempt that left nothing has no entry.
+    /// By [`super::Attempt::logs_name`]. An attempt that left nothing has no entry.
     pub fn unpack(&self) -> Result<HashMap<Id, Logs>, StoreError> {
         zstd::Decoder::with_buffer(&self.bytes[..])
             .and_then(read_tar)

@@ -52,7 +52,7 @@ pub(super) fn pool_uses(entries: &mut [Entry]) {
     }
 }
 
-/// The batches of one series that are of an earlier build.
+/// The batches that are of an earlier build.
 #[derive(Default)]
 pub(super) struct Outdated(HashMap<*const Provenance, String>);
 
@@ -76,13 +76,14 @@ impl<'s> Builds<'s> {
         Builds { snapshot, cache: snapshot.store.cache(), images: HashMap::new() }
     }
 
-    pub fn outdated(
+    pub fn outdated<'h>(
         &mut self,
         program: &Program,
-        history: &History,
+        histories: impl IntoIterator<Item = &'h History>,
     ) -> Result<Outdated, StoreError> {
         let mut batches = HashMap::new();
-        for stored in history.attempts.iter().filter_map(|(_, stored)| stored.as_ref()) {
+        let attempts = histories.into_iter().flat_map(|history| &history.attempts);
+        for stored in attempts.filter_map(|(_, stored)| stored.as_ref()) {
             batches.entry(Arc::as_ptr(&stored.provenance)).or_insert(stored);
         }
         let mut batches = Vec::from_iter(batches.into_values());

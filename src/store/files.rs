@@ -151,7 +151,7 @@ impl Store {
     /// The logs of a single attempt. For many, read each [`Store::archive`] once.
     pub fn logs(&self, attempt: &Attempt, provenance: &Provenance) -> Result<Logs, StoreError> {
         let Some(at) = provenance.logs else { return Ok(Logs::default()) };
-        Ok(self.archive(at)?.unpack()?.remove(&attempt.id()).unwrap_or_default())
+        Ok(self.archive(at)?.unpack()?.remove(&attempt.logs_name()).unwrap_or_default())
     }
 
     /// A domain or problem file that was kept with a manifest.

@@ -27,6 +27,7 @@ pub(super) struct Held {
     archives: Blobs,
     unpacked: Vec<Entry>,
     unpacked_bytes: usize,
+    since: Timestamp,
 }
 
 /// By series: its runs, or all of them.
@@ -70,7 +71,7 @@ fn around(snapshot: &Snapshot<'_>, retried: &BTreeMap<Id, Id>) -> Result<HeldRun
 impl Held {
     pub fn new(journal: Journal) -> Held {
         let (packed, archives, unpacked, unpacked_bytes) = Default::default();
-        Held { journal, packed, archives, unpacked, unpacked_bytes }
+        Held { journal, packed, archives, unpacked, unpacked_bytes, since: Timestamp::now() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -87,7 +88,16 @@ impl Held {
     /// Their number, and when the first would have ended had it run into its limit.
     pub fn summary(&self) -> Option<(usize, Timestamp)> {
         let all = || attempts(&self.packed).chain(attempts(&self.unpacked));
-        let start = all().map(|(_, attempt)| attempt.measurement.started).min()?;
+        // Had a run of a shorter limit timed out, it would have been executed now.
+        let start = |(provenance, attempt): (&Provenance, &Attempt)| match attempt
+            .borrowed
+            .as_ref()
+            .zip(provenance.series.as_ref())
+        {
+            Some((from, series)) if from.time_ms <= series.limits.time_ms => self.since,
+            _ => attempt.measurement.started,
+        };
+        let start = all().map(start).min()?;
         let limits = all().filter_map(|(it, _)| Some(it.series.as_ref()?.limits.wall()));
         Some((
             all().count(),
@@ -105,7 +115,9 @@ impl Held {
         let at = LogsAt { writer, archive: Id::of(&bytes), sealed: true };
         self.archives.extend(store.write_file(&paths::archive(at), &bytes)?);
         self.packed.extend(self.unpacked.drain(..).map(|entry| {
-            Entry::new(Provenance { logs: Some(at), ..entry.provenance }, entry.record)
+            // A borrowed attempt's logs stay where they are.
+            let logs = entry.provenance.logs.or(Some(at));
+            Entry::new(Provenance { logs, ..entry.provenance }, entry.record)
         }));
         self.unpacked_bytes = 0;
         Ok(())

@@ -9,9 +9,12 @@ use super::{Alias, Attempt, Batch, Provenance, Record, Retraction, Snapshot};
 use super::{StoreError, Stub, paths};
 use crate::base::id::Id;
 
+/// Bounds the work that a damaged round number can cause.
+const MOST_ROUNDS: u32 = 1000;
+
 #[derive(Clone, Debug)]
 pub struct Stored {
-    /// [`Attempt::id`].
+    /// [`Attempt::id`] of what is stored, which `attempt` may be cut from.
     pub id: Id,
     pub attempt: Attempt,
     pub provenance: Arc<Provenance>,
@@ -79,11 +82,18 @@ impl History {
         let is_first =
             |at: usize, real| named[..at].iter().all(|(stub, _)| self.real(*stub) != real);
         let reals = named.iter().map(|(stub, _)| self.real(*stub)).enumerate();
-        reals
-            .filter(|&(at, real)| {
-                real.round <= last && is_first(at, real) && is_present(&named[at])
-            })
-            .count() as u32
+        let own = reals.filter(|&(at, real)| {
+            real.round <= last && is_first(at, real) && is_present(&named[at])
+        });
+        // A sealed copy stands for all the executions of the run that it was made from.
+        let weight = |(at, _): (usize, Stub)| {
+            let borrowed = named[at].1.as_ref().and_then(|it| it.attempt.borrowed.as_ref());
+            borrowed.map_or(1, |borrowed| borrowed.executions)
+        };
+        // The retry of a borrowed run skips a round for each execution under the other limits.
+        let is_skipped = |round: &u32| named.iter().all(|(stub, _)| stub.round != *round);
+        let skipped = counted.map_or(0, |_| (0..last.min(MOST_ROUNDS)).filter(is_skipped).count());
+        own.map(weight).fold(skipped as u32, u32::saturating_add)
     }
 
     pub(super) fn aliases_of(&self, run: Id) -> impl Iterator<Item = Alias> {

@@ -56,7 +56,7 @@ impl Entry {
         };
         (
             provenance,
-            Attempt { run, round, measurement, plans: files },
+            Attempt { run, round, measurement, plans: files, borrowed: None },
             Logs { stdout, stderr, plans, outputs },
         )
     }

@@ -6,9 +6,11 @@
 mod approval;
 mod archive;
 mod batch;
+mod borrow;
 mod build;
 mod checkout;
 mod committed;
+mod cut;
 mod error;
 mod export;
 mod files;
@@ -30,6 +32,7 @@ mod salvage;
 mod seen;
 mod snapshot;
 mod table;
+mod time_limits;
 mod withheld;
 mod writer;
 

@@ -120,7 +120,14 @@ impl Store {
             }
             _ => true,
         };
-        provenance.logs.is_none_or(|at| has(at.writer, paths::archive(at), at.archive))
+        // The logs of a borrowed attempt may be on the remote alone.
+        let is_borrowed =
+            matches!(&records[..], [Record::Attempt(it), ..] if it.logs_name() != it.id());
+        let waits = |writer| git::tip(&self.repo, &paths::logs(Source::Published, writer));
+        let is_pushed = |writer| is_borrowed && matches!(waits(writer), Ok(None));
+        provenance
+            .logs
+            .is_none_or(|at| is_pushed(at.writer) || has(at.writer, paths::archive(at), at.archive))
             && records.iter().all(has_tasks)
     }
 

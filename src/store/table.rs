@@ -2,15 +2,17 @@
 //!
 //! The rule: of a run's attempts that are not retracted, and that ran the planner's present build on
 //! the CPU model which the machine demands, the one with the highest round counts. Where two
-//! writers made the same round, the one with the lowest id does.
+//! writers made the same round, the one with the lowest id does. A run with no such attempt may
+//! borrow one from other time limits; see `borrow`.
 
 use std::collections::{BTreeMap, HashMap};
 
+use super::borrow::Borrower;
 use super::build::{Builds, Outdated};
-use super::history::{Named, Stored};
+use super::history::{History, Named, Stored};
 use super::{Manifest, Snapshot, Source, Store, StoreError, git, paths};
 use crate::base::id::Id;
-use crate::lab::{Experiment, is_cpu_model};
+use crate::lab::{Experiment, Limits, Program, is_cpu_model};
 use crate::run::job::{Setting, are_of_one_build};
 use crate::run::schedule::{Cell, Layout};
 
@@ -19,7 +21,7 @@ pub struct Slot {
     pub cell: Cell,
     /// The id or alias of the attempt that counts; absent while the run is pending.
     pub attempt: Option<Id>,
-    /// That attempt, unless it is sealed with a key that is not at hand.
+    /// That attempt under the table's limits, unless it is sealed with a key that is not at hand.
     pub counted: Option<Stored>,
     /// That attempt has been retracted since a state took it.
     pub is_retracted: bool,
@@ -36,6 +38,41 @@ pub struct Table {
     pub slots: Vec<Slot>,
     /// For each planner with runs that are pending because it has changed, a sentence that says how.
     pub changes: BTreeMap<String, String>,
+}
+
+/// Which attempts a table may have.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Demand<'a> {
+    /// Just these, one for each cell.
+    chosen: Option<&'a [Id]>,
+    /// Only those of its planners' present builds, on its machine's CPU model.
+    experiment: Option<&'a Experiment>,
+    pub borrows_sealed: bool,
+}
+
+impl<'a> Demand<'a> {
+    pub fn program(&self, planner: usize) -> Option<&'a Program> {
+        Some(&self.experiment?.planners[planner].program)
+    }
+
+    /// Whether `attempt` of `history` may count in the cell at `place`.
+    pub fn takes(
+        &self,
+        place: usize,
+        history: &History,
+        outdated: &Outdated,
+        attempt @ (stub, stored): &Named,
+    ) -> bool {
+        let cpu = self.experiment.and_then(|experiment| experiment.machine.cpu.as_deref());
+        match self.chosen {
+            Some(chosen) => stub.id == chosen[place],
+            None => {
+                !history.is_retracted(stub.id)
+                    && fits(history.cpu(attempt), cpu)
+                    && stored.as_ref().is_none_or(|it| outdated.change(&it.provenance).is_none())
+            }
+        }
+    }
 }
 
 impl Store {
@@ -57,17 +94,27 @@ impl Store {
 impl Snapshot<'_> {
     /// What counts for `experiment` as it now stands.
     pub fn table_of(&self, experiment: &Experiment) -> Result<Table, StoreError> {
-        self.fill(Layout::of(experiment), None, Some(experiment))
+        self.fill(
+            Layout::of(experiment),
+            Demand { experiment: Some(experiment), ..Demand::default() },
+        )
+    }
+
+    /// The same if sealed attempts could be borrowed. Which cells that fills is itself a secret.
+    pub fn secret_table_of(&self, experiment: &Experiment) -> Result<Table, StoreError> {
+        let demand = Demand { chosen: None, experiment: Some(experiment), borrows_sealed: true };
+        self.fill(Layout::of(experiment), demand)
     }
 
     /// What counts of any build, on any CPU model.
     pub fn table(&self, layout: Layout) -> Result<Table, StoreError> {
-        self.fill(layout, None, None)
+        self.fill(layout, Demand::default())
     }
 
     /// The table just as `manifest` recorded it, whatever was retried or retracted since.
     pub fn table_at(&self, manifest: Manifest) -> Result<Table, StoreError> {
-        let table = self.fill(manifest.layout, Some(&manifest.attempts), None)?;
+        let demand = Demand { chosen: Some(&manifest.attempts), ..Demand::default() };
+        let table = self.fill(manifest.layout, demand)?;
         match table.is_complete() {
             true => Ok(table),
             false => Err(StoreError::damaged(&table.layout.experiment)(
@@ -76,38 +123,21 @@ impl Snapshot<'_> {
         }
     }
 
-    fn fill(
-        &self,
-        layout: Layout,
-        chosen: Option<&[Id]>,
-        experiment: Option<&Experiment>,
-    ) -> Result<Table, StoreError> {
-        let cpu = experiment.and_then(|experiment| experiment.machine.cpu.as_deref());
+    fn fill(&self, layout: Layout, demand: Demand<'_>) -> Result<Table, StoreError> {
         let (mut builds, mut changes) = (Builds::new(self), BTreeMap::new());
+        let mut borrower = Borrower::new(self, &layout, demand);
         let mut slots = Vec::with_capacity(layout.size());
         for (planner, column) in layout.planners.iter().enumerate() {
-            let history = self.history(column.series.id())?;
-            let program = experiment.map(|experiment| &experiment.planners[planner].program);
+            let (history, program) = (self.history(column.series.id())?, demand.program(planner));
             let outdated =
-                program.map_or(Ok(Outdated::default()), |it| builds.outdated(it, &history))?;
+                program.map_or(Ok(Outdated::default()), |it| builds.outdated(it, [&history]))?;
             let change = |(_, stored): &Named| outdated.change(&stored.as_ref()?.provenance);
+            let first = slots.len();
             for cell in layout.cells_of(planner) {
-                let attempts = history.of_run(cell.run);
-                let counted = attempts.iter().find(|attempt @ (stub, _)| match chosen {
-                    Some(chosen) => stub.id == chosen[slots.len()],
-                    None => {
-                        !history.is_retracted(stub.id)
-                            && fits(history.cpu(attempt), cpu)
-                            && change(attempt).is_none()
-                    }
-                });
-                if let (None, Some(program)) = (counted, program)
-                    && let Some(part) = attempts.iter().find_map(change)
-                {
-                    let said = || format!("{} has changed: {part}", program.label);
-                    changes.entry(program.label.clone()).or_insert_with(said);
-                }
-                let is_present = |attempt: &Named| match chosen {
+                let mut attempts = history.of_run(cell.run).iter();
+                let counted =
+                    attempts.find(|it| demand.takes(slots.len(), &history, &outdated, it));
+                let is_present = |attempt: &Named| match demand.chosen {
                     Some(_) => is_same_build(attempt, counted),
                     None => change(attempt).is_none(),
                 };
@@ -124,13 +154,21 @@ impl Snapshot<'_> {
                     next_round: history.next_round(cell.run),
                 });
             }
+            let slots = &mut slots[first..];
+            let of_lender = borrower.fill(planner, &history, &mut builds, slots)?;
+            let pending = slots.iter().filter(|slot| slot.attempt.is_none());
+            let own = pending.flat_map(|slot| history.of_run(slot.cell.run)).find_map(change);
+            if let Some((program, part)) = program.zip(own.or(of_lender.as_deref())) {
+                let said = || format!("{} has changed: {part}", program.label);
+                changes.entry(program.label.clone()).or_insert_with(said);
+            }
         }
         Ok(Table { layout, slots, changes })
     }
 }
 
 /// Whether nothing shows that `attempt` ran another build than `other` did.
-fn is_same_build(attempt: &Named, other: Option<&Named>) -> bool {
+pub(super) fn is_same_build(attempt: &Named, other: Option<&Named>) -> bool {
     fn setting((_, stored): &Named) -> Option<&Setting> {
         stored.as_ref()?.provenance.setting.as_ref()
     }
@@ -187,6 +225,18 @@ impl Table {
             if let Some(&kept) = kept.get(&slot.cell.run) {
                 *slot = Slot { cell: slot.cell, ..kept.clone() };
             }
+        }
+    }
+
+    /// Makes it what it was under `limits`, whose times are no longer. Its runs keep their ids.
+    pub fn cut(&mut self, limits: Limits) {
+        let own = std::mem::replace(&mut self.layout.limits, limits);
+        self.layout.planners.iter_mut().for_each(|column| column.series.limits = limits);
+        for slot in &mut self.slots {
+            let Some(stored) = slot.counted.take() else { continue };
+            let then = stored.lent(own, limits, slot.executions);
+            slot.counted = then.map(|it| if it.attempt.measurement.is_cut() { it } else { stored });
+            slot.attempt = slot.attempt.filter(|_| slot.counted.is_some());
         }
     }
 

@@ -343,19 +343,20 @@ impl Writer<'_> {
         }
         self.store.fetch_archives(by_archive.keys().flatten().copied())?;
         for (at, attempts) in by_archive {
-            let mut logs =
+            let logs =
                 at.map(|at| self.store.archive(at)?.unpack()).transpose()?.unwrap_or_default();
-            for (id, (stored, aliases)) in attempts {
+            for (stored, aliases) in attempts.into_values() {
                 let provenance =
                     Provenance { sealed: false, logs: None, ..(*stored.provenance).clone() };
                 for alias in aliases {
                     self.add(Entry::new(provenance.clone(), Record::Alias(alias)))?;
                 }
-                self.add(Entry::attempt(
-                    provenance,
-                    stored.attempt.clone(),
-                    &logs.remove(&id).unwrap_or_default(),
-                )?)?;
+                let mut attempt = stored.attempt.clone();
+                let own = logs.get(&attempt.logs_name()).cloned().unwrap_or_default();
+                // The rest of a longer run stays sealed.
+                let own = own.until(&attempt);
+                attempt.borrowed.iter_mut().for_each(|borrowed| borrowed.logs = None);
+                self.add(Entry::attempt(provenance, attempt, &own)?)?;
             }
         }
         self.commit().map(drop)

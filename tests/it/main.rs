@@ -46,5 +46,7 @@ mod story;
 mod support;
 mod tables;
 mod terminal;
+mod time_limits;
+mod time_limits_model;
 mod validate;
 mod workflow;

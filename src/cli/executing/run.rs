@@ -128,6 +128,10 @@ fn closing_line(summary: &Summary, request: &Request, took: Duration) -> String 
     if summary.collected > 0 {
         parts.push(format!("Collected {}, {kept}.", count(summary.collected, "run")));
     }
+    if summary.copied > 0 {
+        parts
+            .push(format!("Took {} from other time limits, {kept}.", count(summary.copied, "run")));
+    }
     if summary.for_cluster > 0 {
         let runs = count(summary.for_cluster, "run");
         parts.push(format!("{runs} left to the cluster; a later `run` there carries on."));

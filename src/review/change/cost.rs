@@ -4,11 +4,12 @@ use std::collections::{BTreeSet, HashSet};
 
 use jiff::Timestamp;
 
+use crate::base::id::Id;
 use crate::judge::JudgeError;
 use crate::lab::{Experiment, Kind, Lab, Share};
-use crate::pending::{Conditions, Obstacle, Pending, Request};
+use crate::pending::{Conditions, Obstacle, Pending, PendingRun, Request};
 use crate::results::{Progress, Reader, Status};
-use crate::run::schedule::{Layout, jobs_for};
+use crate::run::schedule::{Column, Layout, Series, jobs_for, run_id};
 use crate::store::{Slot, Source, Store};
 
 #[derive(Default)]
@@ -37,8 +38,39 @@ pub struct Effect {
     pub opened: usize,
 }
 
-fn runs(experiment: &Experiment) -> HashSet<crate::base::id::Id> {
+fn runs(experiment: &Experiment) -> HashSet<Id> {
     Layout::of(experiment).cells().map(|cell| cell.run).collect()
+}
+
+/// The sealed runs of `experiment` that are stored under longer limits of the lab `before`. They
+/// will be copied however they ended, so counting them tells nothing.
+fn copied(
+    reader: &Reader<'_>,
+    before: &Lab,
+    experiment: &Experiment,
+) -> Result<HashSet<Id>, JudgeError> {
+    let (limits, mut runs) = (experiment.limits, HashSet::new());
+    let is_longer = |old: &&Experiment| {
+        experiment.share != Share::Public && old.limits != limits && old.limits.outlasts(limits)
+    };
+    let own = Layout::of(experiment).planners;
+    for old in before.experiments.values().filter(is_longer) {
+        let layout = Layout::of(old);
+        let shorter = |column: &Column| {
+            let mut series = own.iter().map(|own| &own.series);
+            series.find(|it| it.untimed_id() == column.series.untimed_id()).map(Series::id)
+        };
+        let series = Vec::from_iter(layout.planners.iter().map(shorter));
+        if series.iter().any(Option::is_some) {
+            let slots = reader.snapshot(Source::Published).table_of(old)?.slots;
+            runs.extend(slots.iter().filter(|slot| slot.is_sealed()).filter_map(
+                |Slot { cell, .. }| {
+                    Some(run_id(series[cell.planner]?, layout.tasks[cell.task].digest, cell.repeat))
+                },
+            ));
+        }
+    }
+    Ok(runs)
 }
 
 impl Cost {
@@ -52,22 +84,30 @@ impl Cost {
         let (outdated, key_fault) = Default::default();
         let conditions =
             Conditions { now: Timestamp::now(), outdated, key_fault, in_workflow: true };
-        let decisions = Pending::decide(&reader, &Request::publishing(), &conditions)?.decisions;
+        let all = Pending::decide(&reader, &Request::publishing(), &conditions)?;
+        let followers = all.followers().into_iter();
+        let is_covered = |(run, by): &(&PendingRun<'_>, &PendingRun<'_>)| {
+            by.series.limits.outlasts(run.series.limits)
+        };
+        let covered: HashSet<Id> = followers.filter(is_covered).map(|(run, _)| run.id).collect();
         let (mut cost, mut workflow_hours) = (Cost::default(), 0.0);
         let (mut new, mut reused, mut tasks) = (HashSet::new(), HashSet::new(), HashSet::new());
-        for decision in &decisions {
-            let (experiment, pending) = (decision.experiment, &decision.missing);
+        for decision in &all.decisions {
+            let experiment = decision.experiment;
             let name = &experiment.name;
             let (old, asked) = (before.experiments.get(name), runs(experiment));
             if !touched.contains(&(Kind::Experiment, name)) && old.is_some_and(|e| runs(e) == asked)
             {
                 continue;
             }
+            let copied = copied(&reader, before, experiment)?;
+            let pending = &(&decision.missing - &copied);
             if experiment.frozen && pending.is_empty() {
                 continue;
             }
             reused.extend(asked.difference(pending).copied());
-            let first: HashSet<_> = pending.iter().filter(|id| new.insert(**id)).collect();
+            let first: HashSet<_> =
+                pending.iter().filter(|id| !covered.contains(id) && new.insert(**id)).collect();
             cost.cpu_hours += experiment.cpu_hours(first.len());
             let slots = reader.table(experiment, Source::Published)?.slots;
             let is_opened = |slot: &&Slot| experiment.share == Share::Public && slot.is_sealed();

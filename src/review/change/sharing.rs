@@ -8,7 +8,8 @@ use crate::base::text::count;
 use crate::lab::{Experiment, Lab, Share};
 use crate::run::schedule::Layout;
 
-/// A run is one of these series on one of these tasks, up to this repeat.
+/// A run is one of these series on one of these tasks, up to this repeat. Runs that may stand for
+/// each other under different time limits count as one.
 struct RunSet<'a> {
     experiment: &'a Experiment,
     series: HashSet<Id>,
@@ -18,7 +19,7 @@ struct RunSet<'a> {
 impl RunSet<'_> {
     fn of(experiment: &Experiment) -> RunSet<'_> {
         let layout = Layout::of(experiment);
-        let series = layout.planners.iter().map(|column| column.series.id()).collect();
+        let series = layout.planners.iter().map(|column| column.series.untimed_id()).collect();
         RunSet { experiment, series, tasks: layout.tasks.iter().map(|row| row.digest).collect() }
     }
 
@@ -76,18 +77,28 @@ pub fn points(before: &Lab, after: &Lab, effects: &[Effect]) -> Vec<String> {
     for closed in new.iter().chain(removed) {
         for open in &new {
             let runs = open.discloses(closed);
-            let known = || earlier(open).zip(earlier(closed)).map_or(0, |(a, b)| a.discloses(b));
+            // What may have been disclosed under another limit surely is under the same.
+            let is_same =
+                |a: &RunSet<'_>, b: &RunSet<'_>| a.experiment.limits == b.experiment.limits;
+            let was = earlier(open).zip(earlier(closed));
+            let was = was.filter(|(a, b)| is_same(a, b) || !is_same(open, closed));
+            let known = || was.map_or(0, |(a, b)| a.discloses(b));
             if runs > 0 && runs > known() {
+                let is_same = is_same(open, closed);
                 let (open, closed) = (open.experiment, closed.experiment);
-                *told.entry(&open.name).or_default() += runs;
+                *told.entry(&open.name).or_default() += if is_same { runs } else { 0 };
+                let (verb, but) = match is_same {
+                    true => ("discloses", ""),
+                    false => ("may disclose", " but for the time limit"),
+                };
                 let readers = match open.share {
                     Share::Public => "everyone",
                     Share::Internal => "the team",
                     Share::Private => "its authors",
                 };
                 points.push(format!(
-                    "The {} experiment `{}` discloses to {readers} {} that it shares with the {} \
-                     experiment `{}`. To measure them afresh, give it an `epoch` of its own.",
+                    "The {} experiment `{}` {verb} to {readers} {} that it shares with the {} \
+                     experiment `{}`{but}. To measure them afresh, give it an `epoch` of its own.",
                     open.share,
                     open.name,
                     count(runs, "run"),

@@ -33,6 +33,28 @@ pub struct Measurement {
 }
 
 impl Measurement {
+    /// Whether it is only the start of a longer run. Its figures are then no more than bounds, but
+    /// for the clock whose limit it reached; what is shown comes from the `known_` methods.
+    pub fn is_cut(&self) -> bool {
+        self.exit == Exit::Running
+    }
+
+    pub fn known_cpu_time(&self) -> Option<f64> {
+        (!self.is_cut() || self.stopped == Some(Limit::Cpu)).then_some(self.cpu_time)
+    }
+
+    pub fn known_wall_time(&self) -> Option<f64> {
+        (!self.is_cut() || self.stopped == Some(Limit::Wall)).then_some(self.wall_time)
+    }
+
+    pub fn known_peak_memory(&self) -> Option<u64> {
+        (!self.is_cut()).then_some(self.peak_memory)
+    }
+
+    pub fn known_delay(&self) -> Option<f64> {
+        self.delay.filter(|_| !self.is_cut())
+    }
+
     /// Whether a signal ended the planner: ours, or one that a wrapper passed on in its exit code.
     pub fn was_killed(&self) -> bool {
         self.stopped.is_some()
@@ -53,6 +75,8 @@ pub enum Exit {
     Signal(i32),
     /// The command could not be started, for this reason.
     NotStarted(String),
+    /// It went on, under longer limits.
+    Running,
 }
 
 impl Exit {
@@ -89,6 +113,17 @@ pub struct PlanFile {
     /// for a file that came at once.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub arrivals: Vec<(usize, f64)>,
+}
+
+impl PlanFile {
+    /// The part of its `content` that came within the limits.
+    pub fn in_time<'c>(&self, content: &'c [u8]) -> &'c [u8] {
+        match self.arrivals.last() {
+            _ if self.state == PlanState::Late => &[],
+            Some(&(length, _)) => content.get(..length).unwrap_or(content),
+            None => content,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -19,6 +19,7 @@ impl Display for Exit {
                 }
             }
             Exit::NotStarted(why) => write!(f, "could not be started: {why}"),
+            Exit::Running => write!(f, "still running"),
         }
     }
 }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::base::id::{Id, IdBuilder};
+use crate::lab::command::tells_time_limit;
 use crate::lab::{Experiment, Limits, Planner, Rules};
 use crate::task::{Task, TaskKind};
 
@@ -102,6 +103,14 @@ impl Series {
             .text(machine)
             .number((*epoch).into())
             .finish()
+    }
+
+    /// The same for all series whose runs may stand for each other.
+    pub fn untimed_id(&self) -> Id {
+        match tells_time_limit(&self.command) {
+            true => self.id(),
+            false => Series { limits: self.limits.with_time(0), ..self.clone() }.id(),
+        }
     }
 }
 

@@ -96,6 +96,23 @@ pub struct Attempt {
     pub measurement: Measurement,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub plans: Vec<PlanFile>,
+    /// Present if it was executed under other time limits. Only sealed runs are stored so.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub borrowed: Option<Box<Borrowed>>,
+}
+
+/// The execution that stands for a run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Borrowed {
+    /// The run that was executed.
+    pub run: Id,
+    /// Its CPU time limit, in milliseconds.
+    pub time_ms: u64,
+    /// How often it had been executed by then.
+    pub executions: u32,
+    /// The folder of its logs in the archive, if that is not named after this attempt.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub logs: Option<Id>,
 }
 
 /// What stays readable of a sealed attempt: enough to tell what is pending, and which attempt counts.
@@ -120,6 +137,11 @@ pub struct Alias {
 impl Attempt {
     pub fn stub(&self) -> Stub {
         Stub { run: self.run, round: self.round, id: self.id() }
+    }
+
+    /// The name of its folder in its archive.
+    pub fn logs_name(&self) -> Id {
+        self.borrowed.as_ref().and_then(|borrowed| borrowed.logs).unwrap_or_else(|| self.id())
     }
 
     /// Tells this execution from every other.

@@ -1,0 +1,160 @@
+//! Fills the cells that have no attempt of their own with attempts under other time limits.
+//!
+//! Each other limit offers the attempt that counts there. The choice among them never looks at how
+//! they ended, so it favours no lucky run: first one that the experiment's last state has, then the
+//! earliest that had at least these limits, then the one with the longest. If the chosen attempt
+//! tells nothing about these limits, the run is pending.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+use super::build::{Builds, Outdated};
+use super::history::{History, Named};
+use super::table::{Demand, Slot, is_same_build};
+use super::time_limits::TimeLimits;
+use super::{Snapshot, StoreError, Stored};
+use crate::base::id::Id;
+use crate::lab::Limits;
+use crate::lab::command::tells_time_limit;
+use crate::run::schedule::{Layout, run_id};
+
+/// A series that differs from a column's only in its time limits.
+struct Lender {
+    series: Id,
+    limits: Limits,
+    history: History,
+}
+
+struct Offer<'l> {
+    lender: &'l Lender,
+    named: &'l Named,
+    stored: &'l Stored,
+    /// Whether it is the attempt that counts under the lender's limits.
+    is_latest: bool,
+}
+
+/// Serves one table. It reads nothing until a cell needs it.
+pub(super) struct Borrower<'a> {
+    snapshot: &'a Snapshot<'a>,
+    layout: &'a Layout,
+    demand: Demand<'a>,
+    time_limits: Option<TimeLimits>,
+    /// The attempts of the experiment's last completed state.
+    cited: Option<HashSet<Id>>,
+}
+
+impl<'a> Borrower<'a> {
+    pub fn new(snapshot: &'a Snapshot<'a>, layout: &'a Layout, demand: Demand<'a>) -> Borrower<'a> {
+        Borrower { snapshot, layout, demand, time_limits: None, cited: None }
+    }
+
+    fn lenders(&mut self, planner: usize) -> Result<Vec<Lender>, StoreError> {
+        let times = match &mut self.time_limits {
+            Some(times) => times,
+            none => none.insert(self.snapshot.time_limits(self.demand.borrows_sealed)?),
+        };
+        let mut lenders = Vec::new();
+        for variant in times.variants(&self.layout.planners[planner].series) {
+            let (series, limits) = (variant.id(), variant.limits);
+            let history = self.snapshot.history(series)?;
+            lenders.extend((!history.attempts.is_empty()).then_some(Lender {
+                series,
+                limits,
+                history,
+            }));
+        }
+        Ok(lenders)
+    }
+
+    fn cited(&mut self) -> Result<&HashSet<Id>, StoreError> {
+        Ok(match &mut self.cited {
+            Some(cited) => cited,
+            none => {
+                let last = self.snapshot.last_manifest(&self.layout.experiment)?;
+                none.insert(last.into_iter().flat_map(|it| it.manifest.attempts).collect())
+            }
+        })
+    }
+
+    /// `slots` are the column's, filled from its `own` history. If one stays empty because the
+    /// planner has changed, this says what has.
+    pub fn fill(
+        &mut self,
+        planner: usize,
+        own: &History,
+        builds: &mut Builds<'_>,
+        slots: &mut [Slot],
+    ) -> Result<Option<String>, StoreError> {
+        let (layout, demand) = (self.layout, self.demand);
+        let series = &layout.planners[planner].series;
+        if slots.iter().all(|slot| slot.attempt.is_some()) || tells_time_limit(&series.command) {
+            return Ok(None);
+        }
+        let lenders = self.lenders(planner)?;
+        if lenders.is_empty() {
+            return Ok(None);
+        }
+        let all = lenders.iter().map(|lender| &lender.history).chain([own]);
+        let program = demand.program(planner);
+        let outdated = program.map_or(Ok(Outdated::default()), |it| builds.outdated(it, all))?;
+        // A clone that lacks the planner takes the build recorded last, which may be a lender's.
+        let mut counted = slots.iter().filter_map(|slot| slot.counted.as_ref());
+        if counted.any(|stored| outdated.change(&stored.provenance).is_some()) {
+            return Ok(None);
+        }
+        let (mut offers, mut change) = (Vec::new(), None);
+        for slot in slots.iter_mut().filter(|slot| slot.attempt.is_none()) {
+            let (cell, mut changed) = (slot.cell, None);
+            offers.clear();
+            for lender in &lenders {
+                let run = run_id(lender.series, layout.tasks[cell.task].digest, cell.repeat);
+                let mut is_latest = true;
+                for named @ (_, stored) in lender.history.of_run(run) {
+                    // What is pending must tell nothing of a sealed run, and be the same with no key.
+                    let is_open = |it: &&Stored| demand.borrows_sealed || !it.provenance.sealed;
+                    let Some(stored) = stored.as_ref().filter(is_open) else { continue };
+                    changed = changed.or(outdated.change(&stored.provenance));
+                    if demand.takes(layout.place(cell), &lender.history, &outdated, named) {
+                        offers.push(Offer { lender, named, stored, is_latest });
+                        is_latest = false;
+                    }
+                }
+            }
+            let Some(Offer { lender, named, stored, .. }) = self.choose(&offers)? else {
+                change = change.or(changed);
+                continue;
+            };
+            let (history, stub) = (&lender.history, named.0);
+            let is_present = |other: &Named| is_same_build(other, Some(named));
+            let executions = history.executions(stub.run, Some(stub), is_present);
+            if let Some(lent) = stored.lent(lender.limits, series.limits, executions) {
+                *slot = Slot {
+                    cell,
+                    attempt: Some(stub.id),
+                    counted: Some(lent),
+                    is_retracted: history.is_retracted(stub.id),
+                    executions,
+                    next_round: slot.next_round.saturating_add(executions),
+                };
+            }
+        }
+        Ok(change.map(str::to_owned))
+    }
+
+    fn choose<'o, 'l>(
+        &mut self,
+        offers: &'o [Offer<'l>],
+    ) -> Result<Option<&'o Offer<'l>>, StoreError> {
+        if offers.len() < 2 {
+            return Ok(offers.first());
+        }
+        let (wanted, cited) = (self.layout.limits, self.cited()?);
+        let rank = |&Offer { lender, named, stored, is_latest }: &Offer<'_>| {
+            let Limits { time_ms, wall_ms, .. } = lender.limits;
+            let shorter = (!lender.limits.outlasts(wanted)).then_some(Reverse((time_ms, wall_ms)));
+            let started = stored.attempt.measurement.started;
+            (!cited.contains(&named.0.id), !is_latest, shorter, started, stored.id)
+        };
+        Ok(offers.iter().min_by_key(|offer| rank(offer)))
+    }
+}
