@@ -4,7 +4,7 @@
 use super::{Judgement, Metric, Reading, Value};
 use crate::lab::{ANSWER_METRIC, Outcome, OutcomeRule, Rules};
 use crate::run::job::{Exit, Limit, Measurement, PlanFile, PlanState};
-use crate::store::Attempt;
+use crate::store::{Attempt, MAX_PLAN};
 use crate::task::{Answer, Delivery, PlanText, RunEnd, RunOutput, RunPlans, TaskKind};
 
 const NO_PLAN: &str = "it ended well, but wrote no file that the planner's `plan` key matches";
@@ -18,7 +18,7 @@ pub fn needs_validation(attempt: &Attempt, kind: &TaskKind) -> bool {
 
 fn ending(measurement: &Measurement) -> RunEnd {
     match measurement.stopped {
-        Some(Limit::Cpu | Limit::Wall) => RunEnd::TimedOut,
+        Some(Limit::Cpu | Limit::Wall | Limit::Time) => RunEnd::TimedOut,
         _ if measurement.any_killed => RunEnd::PartlyKilled,
         _ if measurement.ended_well() => RunEnd::Well,
         _ => RunEnd::Failed,
@@ -30,10 +30,14 @@ pub fn plans<'a>(attempt: &'a Attempt, contents: &'a [Vec<u8>], rules: &Rules) -
     let in_time =
         attempt.plans.iter().zip(contents).filter(|(file, _)| file.state != PlanState::Late);
     let is_cut = attempt.measurement.is_cut();
+    // Of very many bytes of plans, those after the first may have made room for later ones.
+    let has_gap = is_cut
+        && attempt.plans.get(1).is_some_and(|second| second.state == PlanState::Late)
+        && contents.iter().map(Vec::len).sum::<usize>() > MAX_PLAN;
     let files = in_time.map(|(file, content)| PlanText {
         name: &file.name,
         cpu_time: file.cpu_time,
-        content: (file.state != PlanState::TooLarge)
+        content: (file.state != PlanState::TooLarge && !has_gap)
             .then(|| if is_cut { file.in_time(content) } else { content }),
         is_draft: file.state == PlanState::Replaced,
         is_stdout: file.is_stdout(),
@@ -129,7 +133,7 @@ fn failure(
     let because = |reason: &str| Some(reason.to_owned());
     let rule = reading.rule.and_then(|rule| rules.outcomes.get(rule));
     match (measurement.stopped, rule) {
-        (Some(Limit::Cpu), _) => (Outcome::Timeout, None),
+        (Some(Limit::Cpu | Limit::Time), _) => (Outcome::Timeout, None),
         (Some(Limit::Wall), _) => (Outcome::Timeout, because("it reached the wall time limit")),
         (Some(Limit::Memory), _) => (Outcome::Memout, None),
         (Some(Limit::Processes), _) => (Outcome::Error, because("it reached the process limit")),

@@ -9,8 +9,8 @@ use crate::run::job::{Exit, Limit, Measurement, PlanFile, PlanState};
 
 /// Of more plan files than this, the supervisor keeps the first and the latest.
 const MAX_PLANS: usize = 1000;
-/// It keeps no plan file of more bytes than this.
-const MAX_PLAN: usize = 32 << 20;
+/// It keeps no plan file of more bytes than this, and twice as many in all.
+pub const MAX_PLAN: usize = 32 << 20;
 
 /// The moment at which a run reaches other limits, in seconds on its own clocks.
 struct Moment {
@@ -101,25 +101,29 @@ impl Attempt {
                 is_exact && cpu - grace * f64::from(own.cores) > at.cpu,
                 own.wall_ms >= wanted.wall_ms,
             ),
+            Some(Limit::Time) => (own == wanted, own.outlasts(wanted), own.outlasts(wanted)),
             _ => (is_within_cpu && is_within_wall, !is_within_cpu, !is_within_wall),
         };
         if is_whole {
             return Some(self.clone());
         }
-        let is_cpu_first = match (past_cpu, past_wall) {
-            (false, false) => return None,
-            (true, true) => at.cpu * wall <= at.wall * cpu,
-            (past_cpu, _) => past_cpu,
+        let (limit, wall_time) = match measured.stopped {
+            _ if !past_cpu && !past_wall => return None,
+            Some(Limit::Time) => (Limit::Time, at.wall),
+            _ if past_cpu && (is_within_wall || at.cpu + at.idle <= at.wall) => {
+                (Limit::Cpu, wall.min(at.cpu + at.idle) + at.delay)
+            }
+            _ if past_wall && is_within_cpu => (Limit::Wall, at.wall),
+            _ => (Limit::Time, at.wall),
         };
-        let wall_time = if is_cpu_first { wall.min(at.cpu + at.idle) + at.delay } else { at.wall };
         let measurement = Measurement {
             started: measured.started,
             exit: Exit::Running,
-            stopped: Some(if is_cpu_first { Limit::Cpu } else { Limit::Wall }),
+            stopped: Some(limit),
             cpu_time: cpu.min(at.cpu),
             wall_time,
             peak_memory: 0,
-            delay: measured.delay.filter(|_| is_cpu_first),
+            delay: measured.delay.filter(|_| limit == Limit::Cpu),
             any_killed: false,
         };
         let (plans, borrowed) = (at.files(&self.plans)?, self.borrowed.clone());

@@ -43,6 +43,7 @@ use std::path::{Path, PathBuf};
 pub use approval::Hold;
 pub use archive::{Archive, Logs};
 pub use build::IMAGE_CHECK;
+pub use cut::MAX_PLAN;
 pub use error::StoreError;
 pub use format::*;
 pub use git::{configure as start_git, object_id};

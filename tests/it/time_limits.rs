@@ -23,7 +23,9 @@ esac"#;
 fn lab(tasks: usize) -> Lab {
     let lab = Lab::with_tasks(tasks);
     let tally = lab.temp.path().join("tally");
-    let keys = format!("env = {{ TALLY = {tally:?} }}\n[metrics]\nsteps = 'Steps: (\\d+)'");
+    // With a rule for it, a crash is a result on a busy computer too.
+    let rules = "[metrics]\nsteps = 'Steps: (\\d+)'\n[[outcome]]\nis = 'error'\nexit = [3]";
+    let keys = format!("env = {{ TALLY = {tally:?} }}\n{rules}");
     lab.script_planner("mine", PLANNER, &keys);
     lab
 }
@@ -90,7 +92,8 @@ fn a_report_shows_an_experiment_as_it_was() {
     let whole = json(&lab, &["report", "e"]);
     let early = json(&lab, &["report", "e", "--time", "200ms"]);
     let checks = early["checks"].as_array().unwrap();
-    assert_eq!(column(checks, "/kind"), ["earlier", "cut"]);
+    let checks = Vec::from_iter(checks.iter().filter(|it| it["kind"] != "delayed").cloned());
+    assert_eq!(column(&checks, "/kind"), ["earlier", "cut"]);
     assert_eq!(
         column(checks[1]["cases"].as_array().unwrap(), "/task"),
         ["walk/p2", "walk/p3", "walk/p4"]
@@ -121,7 +124,11 @@ fn a_report_shows_an_experiment_as_it_was() {
 #[test]
 fn a_planner_that_is_told_its_limit_is_never_reused() {
     let lab = Lab::with_tasks(1);
-    lab.walker("told", "", "args = ['{budget}']\n[vars]\nbudget = '${time_limit}'");
+    lab.walker(
+        "told",
+        "",
+        "vars = { budget = '${time_limit}' }\n[config.default]\nargs = ['{budget}']",
+    );
     lab.experiment("e", &["told"], "");
     lab.run(&[]);
     lab.planalyze(&["report", "e", "--time", "5s"]).exits(2).snapshot();
@@ -178,7 +185,7 @@ fn a_borrowed_run_follows_retractions_and_changes_but_no_other_experiments_retry
     lab.planalyze(&["retract", "--undo", lender]).exits(0);
 
     lab.write("catalog/planners/mine/mood", "wild\n");
-    lab.planalyze(&["status", "short"]).exits(0).says("has changed");
+    lab.planalyze(&["status", "short", "--trials"]).exits(0).says("has changed");
     assert_eq!(json(&lab, &["runs", "short", "--at", state]), json!(before));
     lab.write("catalog/planners/mine/mood", "calm\n");
 

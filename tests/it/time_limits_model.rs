@@ -152,6 +152,10 @@ fn reused_outcomes_and_costs_equal_fresh_ones() {
             let expected = figures(&fresh, &fresh_logs);
             prop_assert_eq!(figures(&attempt, &logs), expected);
             prop_assert_eq!(figures(&attempt, &logs.clone().until(&attempt)), expected);
+            let (known, fresh) = (&attempt.measurement, fresh.measurement);
+            if known.is_cut() && known.stopped != Some(Limit::Time) {
+                prop_assert_eq!(known.stopped, fresh.stopped);
+            }
             seen.borrow_mut().insert((expected.0.to_string(), attempt.measurement.is_cut()));
         }
         Ok(())

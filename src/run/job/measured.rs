@@ -96,6 +96,8 @@ impl Exit {
 pub enum Limit {
     Cpu,
     Wall,
+    /// For a cut run: one of these two, with no telling which came first.
+    Time,
     Memory,
     Processes,
     Scratch,

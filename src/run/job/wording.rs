@@ -31,6 +31,7 @@ impl Measurement {
             None => return self.exit.to_string(),
             Some(Limit::Cpu) => "CPU time",
             Some(Limit::Wall) => "wall time",
+            Some(Limit::Time) => "CPU or wall time",
             Some(Limit::Memory) => "memory",
             Some(Limit::Processes) => "process",
             Some(Limit::Scratch) => "disk",
