@@ -8,6 +8,8 @@ pub mod base;
 pub mod ci;
 pub mod cli;
 #[cfg(target_os = "linux")]
+pub mod compare;
+#[cfg(target_os = "linux")]
 pub mod execute;
 pub mod export;
 pub mod github;

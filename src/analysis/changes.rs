@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde::Serialize;
 
+use super::differences::Differences;
 use super::grid::{Grid, TaskRuns, cpu_model};
 use super::pairs::{self, Comparison};
 use super::{checks, figure, finding};
@@ -33,6 +34,8 @@ pub struct PlannerChange<'a> {
     pub same_runs: usize,
     /// The tasks that were gained or lost, or whose cost changed.
     pub changed: Vec<TaskChange>,
+    #[serde(flatten)]
+    pub differences: Differences,
 }
 
 #[derive(Debug, Serialize)]
@@ -187,12 +190,12 @@ impl<'a> PlannerChange<'a> {
         [new, old]: [usize; 2],
         shared: &[[usize; 2]],
     ) -> PlannerChange<'a> {
-        let finished: Vec<(usize, [&TaskRuns; 2])> = (shared.iter())
-            .map(|&[task, same]| (task, [after.entry(new, task), before.entry(old, same)]))
+        let finished: Vec<([usize; 2], [&TaskRuns; 2])> = (shared.iter())
+            .map(|&[task, same]| ([same, task], [after.entry(new, task), before.entry(old, same)]))
             .filter(|(_, entries)| entries.iter().all(|entry| entry.outcome.is_some()))
             .collect();
         let side = |e: &TaskRuns| Side { outcome: e.outcome, time: e.time, cost: e.cost };
-        let changed = finished.iter().filter_map(|&(task, [new, old])| {
+        let changed = finished.iter().filter_map(|&([_, task], [new, old])| {
             let change = ChangeKind::of(new, old)?;
             let task = after.task_name(task);
             Some(TaskChange { task, change, before: side(old), after: side(new) })
@@ -210,6 +213,10 @@ impl<'a> PlannerChange<'a> {
             comparison: Comparison::of(finished.iter().map(|(_, entries)| *entries)),
             same_runs: finished.iter().filter(|(_, entries)| is_same(*entries)).count(),
             changed,
+            differences: Differences::between(
+                [(before, old), (after, new)],
+                finished.iter().map(|(places, _)| *places).collect(),
+            ),
         }
     }
 

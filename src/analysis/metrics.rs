@@ -95,7 +95,7 @@ impl Measure {
         matches!(self.origin, MeasureSource::Cost { .. })
     }
 
-    fn rule(&self) -> Rule {
+    pub(super) fn rule(&self) -> Rule {
         match self.is_cost() || self.name == "solution_size" {
             true => Rule::Sum,
             false => Rule::GeometricMean { floor: self.is_time().then_some(TIME_FLOOR) },
@@ -136,19 +136,14 @@ pub struct Aggregate {
     pub values: Vec<Option<f64>>,
 }
 
-impl MetricSummary {
-    fn new(grid: &Grid, measure: &Measure, rule: Rule) -> Option<MetricSummary> {
-        let planners = 0..grid.results.layout.planners.len();
-        let columns: Vec<_> = planners.clone().map(|p| measure.column(grid, p)).collect();
-        let reports = |&planner: &usize| columns[planner].iter().any(Option::is_some);
-        let reporting: Vec<usize> = planners.clone().filter(reports).collect();
-        reporting.first()?;
-        let is_common = |task: &usize| reporting.iter().all(|&p| columns[p][*task].is_some());
-        let is_mixed = |task: &usize| measure.is_time() && grid.mixes_cpus(&reporting, *task);
-        let common: Vec<Vec<usize>> = (grid.domains.iter())
-            .map(|domain| domain.counted.iter().copied().filter(|t| is_common(t) && !is_mixed(t)))
-            .map(Vec::from_iter)
-            .collect();
+impl Aggregate {
+    /// Of each planner's column: across the domains, and in each over its `common` tasks.
+    pub(super) fn by_domain(
+        rule: Rule,
+        columns: &[Vec<Option<f64>>],
+        common: &[Vec<usize>],
+    ) -> (Aggregate, Vec<Aggregate>) {
+        let planners = 0..columns.len();
         let counts =
             Vec::from_iter(columns.iter().map(|c| are_counts(c.iter().flatten().copied())));
         let aggregate = |tasks: &Vec<usize>| {
@@ -163,10 +158,25 @@ impl MetricSummary {
             let values = domains.iter().filter(|d| d.tasks > 0).map(|d| d.values[planner]);
             rule.apply(&values.collect::<Option<Vec<f64>>>()?, counts[planner])
         };
-        let overall = Aggregate {
-            tasks: domains.iter().map(|domain| domain.tasks).sum(),
-            values: planners.map(across).collect(),
-        };
+        let tasks = domains.iter().map(|domain| domain.tasks).sum();
+        (Aggregate { tasks, values: planners.map(across).collect() }, domains)
+    }
+}
+
+impl MetricSummary {
+    fn new(grid: &Grid, measure: &Measure, rule: Rule) -> Option<MetricSummary> {
+        let planners = 0..grid.results.layout.planners.len();
+        let columns: Vec<_> = planners.clone().map(|p| measure.column(grid, p)).collect();
+        let reports = |&planner: &usize| columns[planner].iter().any(Option::is_some);
+        let reporting: Vec<usize> = planners.clone().filter(reports).collect();
+        reporting.first()?;
+        let is_common = |task: &usize| reporting.iter().all(|&p| columns[p][*task].is_some());
+        let is_mixed = |task: &usize| measure.is_time() && grid.mixes_cpus(&reporting, *task);
+        let common: Vec<Vec<usize>> = (grid.domains.iter())
+            .map(|domain| domain.counted.iter().copied().filter(|t| is_common(t) && !is_mixed(t)))
+            .map(Vec::from_iter)
+            .collect();
+        let (overall, domains) = Aggregate::by_domain(rule, &columns, &common);
         Some(MetricSummary {
             measure: measure.clone(),
             rule,

@@ -5,6 +5,7 @@
 
 mod changes;
 mod checks;
+mod differences;
 pub mod figure;
 mod finding;
 mod grid;
@@ -18,10 +19,12 @@ mod summary;
 pub(crate) mod testing;
 #[cfg(test)]
 mod tests;
+mod verdict;
 mod view;
 
 pub use changes::{Changes, PlannerChange, Side, TaskChange};
 pub use checks::{CheckSeverity, CrossCheck};
+pub use differences::{Differences, MetricChange, Shift, TimeChange};
 pub use finding::pair_sentence;
 pub use grid::{Grid, Scoring, TaskRuns, improves};
 pub use metrics::{Measure, MetricSummary, NO_GEOMETRIC_MEAN, TextSummary};
@@ -29,4 +32,5 @@ pub use pairs::{Comparison, Pair, Speed, Test};
 pub use rule::{Rule, TIME_FLOOR};
 pub use scores::Scores;
 pub use summary::{Analysis, DomainSummary, PlannerSummary, RunCounts};
+pub use verdict::{Answer, Conclusion, Unfinished, Verdict};
 pub use view::narrow;

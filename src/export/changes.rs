@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::table::{ABSENT, ReportCell, ReportTable};
-use super::{Document, TRIALS};
+use super::{Document, TRIALS, differences};
 use crate::analysis::{Changes, PlannerChange, Side, figure};
 use crate::base::text::count;
 use crate::results::Results;
@@ -32,8 +32,10 @@ impl Against<'_> {
         let Changes { shared_tasks, warnings, planners } = &self.changes;
         let trials = [self.after, self.before].iter().any(|side| side.source == Source::Trials);
         let mut tables = vec![self.summary()];
-        tables
-            .extend(planners.iter().filter(|change| !change.changed.is_empty()).map(changed_tasks));
+        for change in planners.iter().filter(|change| !change.is_nothing()) {
+            tables.extend(differences::tables(change));
+            tables.extend((!change.changed.is_empty()).then(|| changed_tasks(change)));
+        }
         let (after, before) = (label(self.after), label(self.before));
         Document {
             subject: self.subject(),

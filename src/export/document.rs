@@ -39,7 +39,7 @@ pub fn setting(results: &Results) -> String {
     format!("{}; {time} and {} for each run", size.join(", "), text::size(layout.limits.memory))
 }
 
-fn warning(check: &CrossCheck) -> (String, Vec<String>) {
+pub(super) fn warning(check: &CrossCheck) -> (String, Vec<String>) {
     let label = match check.severity {
         CheckSeverity::Wrong => "Wrong",
         CheckSeverity::Warning => "Warning",

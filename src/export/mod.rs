@@ -4,7 +4,9 @@
 
 mod changes;
 pub mod citation;
+mod conclusion;
 pub mod csv;
+mod differences;
 mod document;
 mod format;
 pub mod json;

@@ -39,7 +39,16 @@ impl<'a> Use<'a> {
 impl Loader {
     pub fn experiment(&mut self, name: &str) -> Option<Experiment> {
         let path = self.paths(Kind::Experiment).get(name)?.clone();
-        let (doc, keys): (Doc, ExperimentFile) = self.read(&path)?;
+        let (doc, keys) = self.read(&path)?;
+        self.experiment_of(name, doc, keys)
+    }
+
+    pub fn experiment_of(
+        &mut self,
+        name: &str,
+        doc: Doc,
+        keys: ExperimentFile,
+    ) -> Option<Experiment> {
         if keys.planners.is_empty() || keys.tasks.is_empty() {
             let (key, example) = match keys.planners.is_empty() {
                 true => ("planners", "[\"<planner>@<version>:<config>\"]"),

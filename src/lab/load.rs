@@ -20,8 +20,13 @@ pub enum Scope<'a> {
     Catalog,
     /// These experiments and what they use. None means all of them.
     Experiments(&'a [String]),
+    /// The experiment that this TOML text describes, under the name [`DRAFT`], and what it uses.
+    Draft(&'a str),
     Settings,
 }
+
+/// No file can give an experiment this name.
+pub const DRAFT: &str = "(compare)";
 
 #[derive(Debug, thiserror::Error, miette::Diagnostic)]
 pub enum LabError {
@@ -77,6 +82,10 @@ impl Lab {
             Scope::Experiments(names) => {
                 names.iter().map(|name| loader.experiment_name(name)).collect::<Result<_, _>>()?
             }
+            Scope::Draft(text) => {
+                loader.draft(text);
+                Vec::new()
+            }
             Scope::Catalog | Scope::Settings => Vec::new(),
         };
         for name in experiments {
@@ -91,6 +100,17 @@ impl Lab {
 }
 
 impl Loader {
+    /// Its faults name no place, since nobody has seen the text.
+    fn draft(&mut self, text: &str) {
+        let doc = Doc { path: DRAFT.to_owned(), text: text.to_owned() };
+        let keys = doc.decode(&mut self.faults);
+        let experiment = keys.and_then(|keys| self.experiment_of(DRAFT, doc, keys));
+        self.lab.experiments.extend(experiment.map(|it| (it.name.clone(), it)));
+        for fault in self.faults.iter_mut().filter(|fault| fault.file == DRAFT) {
+            (fault.file, fault.place) = Default::default();
+        }
+    }
+
     /// Takes an experiment's name or, as a shell completes it, its path.
     fn experiment_name(&mut self, given: &str) -> Result<String, LabError> {
         let file = given.rsplit('/').next().unwrap_or(given);

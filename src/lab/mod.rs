@@ -38,7 +38,7 @@ pub use limits::{GRACE, Limits};
 
 pub use entry::{Kind, LAB_FILE, entry_of, is_entry_name};
 pub use inspect::check_tasks;
-pub use load::{LabError, Scope};
+pub use load::{DRAFT, LabError, Scope};
 pub use machine::is_cpu_model;
 pub use model::*;
 pub use patterns::{ANSWER_METRIC, STANDARD_METRICS, compile_pattern};

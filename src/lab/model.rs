@@ -131,7 +131,7 @@ pub struct Version {
     pub planners: Vec<Planner>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Experiment {
     pub name: String,
     pub description: String,

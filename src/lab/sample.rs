@@ -13,14 +13,7 @@ pub fn smallest_task<'l>(
 ) -> Option<&'l Arc<Task>> {
     let domains = lab.domains.values().filter(|each| domain.is_none_or(|name| each.name == name));
     let mut tasks: Vec<&Arc<Task>> = domains.flat_map(|domain| &domain.tasks).collect();
-    let size = |task: &Task| {
-        task.files
-            .iter()
-            .filter_map(|file| file.path.metadata().ok())
-            .map(|file| file.len())
-            .sum::<u64>()
-    };
-    tasks.sort_by_cached_key(|task| size(task));
+    tasks.sort_by_cached_key(|task| task.size());
     let claims = Claims {
         gives_answer: planner.rules.metrics.iter().any(|rule| rule.name == ANSWER_METRIC),
         gives_policy: planner.rules.policy_format.is_some(),

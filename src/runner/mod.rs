@@ -4,6 +4,7 @@
 //! engines send events to the session, which has the recorder store them and tells the [`Observer`].
 
 mod carry;
+mod chooser;
 mod disclose;
 pub mod engines;
 mod first_runs;
@@ -17,6 +18,7 @@ use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use carry::Carry;
+pub use chooser::Chooser;
 use engines::{Assignment, Next, Watch};
 pub use images::keep_images;
 use jiff::Timestamp;
@@ -46,7 +48,7 @@ pub fn run(
     observer: &mut dyn Observer,
 ) -> Result<Summary, RunError> {
     let mut shared = BTreeSet::new();
-    let first = pass(lab, store, request, observer, &mut shared)?;
+    let first = pass(lab, store, request, observer, None, &mut shared)?;
     if shared.is_empty()
         || first.interrupted
         || first.executed + first.collected + first.copied == 0
@@ -57,6 +59,18 @@ pub fn run(
     Ok(first.and(run(lab, store, &again, observer)?))
 }
 
+/// Runs those of the pending runs that `chooser` picks: until it wants no more or, on a machine that
+/// queues, for one round. It records no state, and executes nothing if any run is refused.
+pub fn run_chosen(
+    lab: &Lab,
+    store: &Store,
+    request: &Request,
+    observer: &mut dyn Observer,
+    chooser: &mut dyn Chooser,
+) -> Result<Summary, RunError> {
+    pass(lab, store, request, observer, Some(chooser), &mut BTreeSet::new())
+}
+
 /// Executes each pending run once. `shared` becomes the series whose pending runs may depend on
 /// how that went: see [`Pending::shared_by_copies`] and [`Pending::followers`].
 fn pass(
@@ -64,6 +78,7 @@ fn pass(
     store: &Store,
     request: &Request,
     observer: &mut dyn Observer,
+    chooser: Option<&mut dyn Chooser>,
     shared: &mut BTreeSet<Id>,
 ) -> Result<Summary, RunError> {
     let outdated = if request.publish { store.check_approved()? } else { BTreeSet::new() };
@@ -72,6 +87,7 @@ fn pass(
     let conditions = Conditions { now: Timestamp::now(), outdated, key_fault, in_workflow: false };
     let pending = Pending::decide(&Reader::new(lab, store)?, request, &conditions)?;
     let mut runs = pending.runs();
+    runs.retain(|run| chooser.as_ref().is_none_or(|chooser| chooser.may_want(run)));
     *shared = pending.shared_by_copies();
     shared.extend(pending.followers().iter().flat_map(|(a, b)| [a.series.id(), b.series.id()]));
     // In a known order, the sealed runs that are published by some time would tell how long each took.
@@ -83,6 +99,10 @@ fn pass(
         summary.failed |= note.is_error();
         observer.note(note);
     }
+    let is_chosen = chooser.is_some();
+    if is_chosen && summary.failed {
+        return Ok(summary);
+    }
     observer.begin(runs.len());
     let mut session = Session {
         pending: &pending,
@@ -92,6 +112,7 @@ fn pass(
         ended: Default::default(),
         first_runs: Default::default(),
         carry: Carry::take(&mut runs),
+        chooser: chooser.map(|it| it as _),
     };
     let executed = execute(&mut session, lab, store, request, &runs);
     observer.end();
@@ -99,7 +120,7 @@ fn pass(
     // Whatever went wrong, what finished is saved.
     let saved = recorder.finish(summary.interrupted, observer);
     executed.and(saved).map_err(RunError::Kept)?;
-    if summary.interrupted {
+    if summary.interrupted || is_chosen {
         return Ok(summary);
     }
     if request.publish && request.shard.is_none_or(|shard| shard.index == 1) {
@@ -163,9 +184,15 @@ fn execute(
     machines.sort_by_key(|machine| !machine.engine.traits().queues);
     for machine in machines {
         let runs = all.iter().filter(|run| run.experiment.machine.name == machine.name);
-        let runs = runs.copied().collect();
-        let work = Assignment { lab, store, request, pending, provenance, machine, runs };
-        match engines::of(machine).start(work, &mut |event| session.record(event))? {
+        let (mut runs, engine) = (Vec::from_iter(runs.copied()), engines::of(machine));
+        let on_demand = session.chooser.is_some() && engine.takes_runs_on_demand();
+        if let Some(chooser) = session.chooser.as_mut().filter(|_| !on_demand && !runs.is_empty()) {
+            let round = BTreeSet::from_iter(chooser.choose(None).unwrap_or_default());
+            runs.retain(|run| round.contains(&run.id));
+        }
+        let work =
+            Assignment { lab, store, request, pending, provenance, machine, runs, on_demand };
+        match engine.start(work, &mut |event| session.record(event))? {
             Next::Done => {}
             Next::Watch(watch) => watches.push(watch),
             Next::Interrupted => {

@@ -14,6 +14,8 @@ pub trait Observer {
     fn begin(&mut self, total: usize);
     /// `runs` of them finished, or were given up.
     fn advance(&mut self, runs: usize);
+    /// How things stand, in the words of a [`super::Chooser`].
+    fn tally(&mut self, _: String) {}
     fn end(&mut self);
 }
 
@@ -39,7 +41,7 @@ pub struct Summary {
 
 impl Summary {
     /// With that of a `later` pass over some of the runs.
-    pub(super) fn and(mut self, later: Summary) -> Summary {
+    pub fn and(mut self, later: Summary) -> Summary {
         self.executed += later.executed;
         self.collected += later.collected;
         self.copied += later.copied;

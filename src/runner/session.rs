@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::carry::Carry;
+use super::chooser::Chooser;
 use super::engines::EngineEvent;
 use super::first_runs::FirstRuns;
 use super::progress::{Observer, Summary};
@@ -22,6 +23,7 @@ pub struct Session<'a, 's> {
     pub ended: HashSet<Id>,
     pub first_runs: FirstRuns,
     pub carry: Carry<'a>,
+    pub chooser: Option<&'a mut dyn Chooser>,
 }
 
 impl<'a> Session<'a, '_> {
@@ -45,6 +47,9 @@ impl<'a> Session<'a, '_> {
                 self.summary.advanced.insert(run.experiment.name.clone());
                 // The times of a job's lines would show how long single runs took.
                 self.advance(usize::from(!(run.sealed && is_watched())))?;
+            }
+            EngineEvent::Wants(room, runs) => {
+                *runs = self.chooser.as_mut().and_then(|chooser| chooser.choose(Some(room)));
             }
             // The reason and the moment would tell a public log how a sealed run went.
             EngineEvent::Disturbed(run, _) if run.sealed => {}
@@ -91,6 +96,11 @@ impl<'a> Session<'a, '_> {
             && let Some(warning) = self.first_runs.see(run, attempt, &entry.logs()?)
         {
             self.observer.note(warning);
+        }
+        if let Some((chooser, run)) = self.chooser.as_mut().zip(run) {
+            let notes = chooser.see(run, &entry).unwrap_or_else(|error| vec![error.into()]);
+            notes.into_iter().for_each(|note| self.observer.note(note));
+            self.observer.tally(chooser.tally());
         }
         let id = attempt.run;
         self.recorder.add(entry)?;

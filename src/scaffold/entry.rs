@@ -5,7 +5,7 @@ use toml::de::DeTable;
 use super::{Files, Result, ScaffoldError, fill, io_error};
 use crate::base::files::is_litter;
 use crate::base::input::Form;
-use crate::lab::{Kind, Lab, Launch, Role, Version, is_entry_name, smallest_task};
+use crate::lab::{Experiment, Kind, Lab, Launch, Role, Version, is_entry_name, smallest_task};
 
 /// The entry's one file or, for a folder, each of `files` in it.
 fn entry(kind: Kind, name: &str, files: &[(&str, &[u8])]) -> Result<Files> {
@@ -73,6 +73,13 @@ pub fn experiment(lab: &Lab, name: &str, authors: &[String]) -> Result<Files> {
     ];
     let text = fill(include_str!("templates/experiment.toml"), &values);
     entry(Kind::Experiment, name, &[("", &text)])
+}
+
+/// The experiment that `compare` made of these `keys`.
+pub fn comparison(name: &str, experiment: &Experiment, keys: toml::Table) -> Result<Files> {
+    let [a, b] = [0, 1].map(|planner| &experiment.planners[planner].name);
+    let text = format!("description = {}\n{keys}", toml::Value::from(format!("{b} against {a}.")));
+    entry(Kind::Experiment, name, &[("", text.as_bytes())])
 }
 
 /// A copy of the experiment `from`, comments and all, that is neither frozen nor scheduled.

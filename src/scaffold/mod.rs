@@ -6,7 +6,7 @@ mod lab;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-pub use entry::{domain, experiment, person, planner, refinement, suite};
+pub use entry::{comparison, domain, experiment, person, planner, refinement, suite};
 pub use lab::{Setup, TOOL_SOURCE, init, refresh_schemas, update};
 
 use crate::lab::Kind;

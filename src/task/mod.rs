@@ -55,6 +55,11 @@ pub struct Task {
 }
 
 impl Task {
+    /// The bytes of its files.
+    pub fn size(&self) -> u64 {
+        self.files.iter().filter_map(|file| file.path.metadata().ok()).map(|file| file.len()).sum()
+    }
+
     fn new<K>(domain: &str, found: FoundTask<K>, wrap: fn(K) -> TaskKind) -> Task {
         let (digest, kind) = (InputFile::digest_all(&found.files), wrap(found.kind));
         Task { domain: domain.into(), problem: found.name, kind, files: found.files.into(), digest }

@@ -44,9 +44,11 @@ fn only_what_executes_planners_needs_linux() {
     let calls = Regex::new(r#"rustix|os::linux|"/proc/|planalyze_supervisor"#).unwrap();
     for (path, text) in sources().filter(|(path, _)| !path.starts_with("execute/")) {
         assert!(!calls.is_match(&text), "{path} makes a call that belongs in execute/");
-        let needs_linux =
-            imports(&text).iter().any(|name| ["execute", "runner", "ci"].contains(&&**name));
-        let may = ["runner/", "ci/", "cli/executing/"].iter().any(|it| path.starts_with(it));
+        let needs_linux = imports(&text)
+            .iter()
+            .any(|name| ["execute", "runner", "compare", "ci"].contains(&&**name));
+        let may =
+            ["runner/", "compare/", "ci/", "cli/executing/"].iter().any(|it| path.starts_with(it));
         assert!(may || !needs_linux, "{path} would build on Linux only");
     }
 }

@@ -56,6 +56,7 @@ mod ticket;
 use std::ops::RangeInclusive;
 
 pub use comparison::Comparison;
+pub use model::LADDER;
 
 /// What is known of a task before any run. It guides the choice of runs, and may be wrong.
 #[derive(Clone, Copy, Debug)]

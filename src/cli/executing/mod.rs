@@ -2,6 +2,7 @@
 
 mod cancel;
 mod ci;
+mod compare;
 mod doctor;
 mod node;
 mod progress;
@@ -19,6 +20,7 @@ pub enum Executing {
     Try(try_planner::Args),
     Doctor(doctor::Args),
     Run(run::Args),
+    Compare(compare::Args),
     Cancel(cancel::Args),
     Ci(ci::Args),
     #[command(hide = true)]
@@ -30,6 +32,7 @@ pub fn run(context: &Context, command: Executing) -> Result {
         Executing::Try(args) => try_planner::run(context, args),
         Executing::Doctor(args) => doctor::run(context, args),
         Executing::Run(args) => run::run(context, args),
+        Executing::Compare(args) => compare::run(context, args),
         Executing::Cancel(args) => cancel::run(context, args),
         Executing::Ci(args) => ci::run(context, args),
         Executing::Node(args) => node::run(args),

@@ -1,4 +1,4 @@
-//! Shows how far `run` is: a bar on a terminal, and plain lines anywhere else.
+//! Shows how far `run` or `compare` is: a bar on a terminal, and plain lines anywhere else.
 
 use std::io::IsTerminal;
 use std::time::{Duration, Instant};
@@ -25,6 +25,14 @@ pub struct Display {
 impl Display {
     pub fn new() -> Display {
         Display { bar: None, started: Instant::now(), printed: Instant::now(), done: 0, total: 0 }
+    }
+
+    /// If so, the next pause begins.
+    fn is_line_due(&mut self) -> bool {
+        let pause = (self.started.elapsed() / 10).clamp(FIRST_PAUSE, LONGEST_PAUSE);
+        let is_due = self.printed.elapsed() >= pause;
+        self.printed = if is_due { Instant::now() } else { self.printed };
+        is_due
     }
 
     /// By the mean so far: runs vary too much for the latest few to say more.
@@ -60,15 +68,13 @@ impl Observer for Display {
 
     fn advance(&mut self, runs: usize) {
         self.done += runs;
-        let pause = (self.started.elapsed() / 10).clamp(FIRST_PAUSE, LONGEST_PAUSE);
-        match &self.bar {
+        match self.bar.clone() {
             Some(bar) if runs > 0 => {
                 bar.set_message(self.estimate());
                 bar.set_position(self.done as u64);
             }
             Some(bar) => bar.tick(),
-            None if runs > 0 && self.done < self.total && self.printed.elapsed() >= pause => {
-                self.printed = Instant::now();
+            None if runs > 0 && self.done < self.total && self.is_line_due() => {
                 note!("{}/{} runs, {}", self.done, self.total, self.estimate());
             }
             None => {}
@@ -77,5 +83,42 @@ impl Observer for Display {
 
     fn end(&mut self) {
         self.bar.take().inspect(|bar| bar.finish_and_clear());
+    }
+}
+
+/// For `compare`, which cannot know how many runs there will be.
+pub struct Tally(Display);
+
+impl Tally {
+    pub fn new() -> Tally {
+        Tally(Display::new())
+    }
+}
+
+impl Observer for Tally {
+    fn note(&mut self, diagnostic: Diagnostic) {
+        self.0.note(diagnostic);
+    }
+
+    fn begin(&mut self, _: usize) {
+        let style = ProgressStyle::with_template("{spinner} {elapsed}  {wide_msg}");
+        let bar = ProgressBar::new_spinner().with_style(style.expect("the template is valid"));
+        self.0.bar = std::io::stderr().is_terminal().then_some(bar);
+    }
+
+    fn advance(&mut self, _: usize) {
+        self.0.bar.iter().for_each(ProgressBar::tick);
+    }
+
+    fn tally(&mut self, line: String) {
+        match self.0.bar.clone() {
+            Some(bar) => bar.set_message(text::printable(&line).into_owned()),
+            None if self.0.is_line_due() => note!("{line}"),
+            None => {}
+        }
+    }
+
+    fn end(&mut self) {
+        self.0.end();
     }
 }

@@ -7,7 +7,7 @@ use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 
 use super::cores::Pool;
-use super::shared::Shared;
+use super::shared::{LocalEvent, Shared};
 use super::worker::Worker;
 use super::workload::{Computer, JobGroup, Workload};
 use crate::base::text::count;
@@ -35,7 +35,7 @@ fn plan(shared: &Shared, computer: &Computer) -> (usize, usize) {
     (at_once, needs().map(|(cores, _)| cores).max().unwrap_or(1))
 }
 
-pub async fn run(shared: &Arc<Shared>, computer: Computer) {
+pub async fn run(shared: &Arc<Shared>, mut computer: Computer) {
     if computer.groups.is_empty() {
         return;
     }
@@ -55,6 +55,10 @@ pub async fn run(shared: &Arc<Shared>, computer: Computer) {
     }
     let make_way = |pool: &Pool| computer.is_here.then(|| pool.make_way(&computer.machine));
     let mut aside = make_way(&pool);
+    for group in computer.groups.iter_mut().filter(|_| shared.options.gate.is_some()) {
+        group.held.extend(group.queue.drain(..));
+    }
+    shared.send(LocalEvent::Ready(at_once));
     let workload = Arc::new(Workload {
         shared: shared.clone(),
         hardware: computer.hardware,
@@ -65,7 +69,8 @@ pub async fn run(shared: &Arc<Shared>, computer: Computer) {
     });
     let mut workers = JoinSet::new();
     loop {
-        if workload.groups().iter().all(|group| group.queue.is_empty()) {
+        let more_may_come = workload.holds_jobs();
+        if !more_may_come && workload.groups().iter().all(|group| group.queue.is_empty()) {
             pool.release();
         } else if pool.claim(&computer.machine, least, most) {
             drop(aside);
@@ -83,17 +88,20 @@ pub async fn run(shared: &Arc<Shared>, computer: Computer) {
                 (worker.cpus, memory)
             });
         }
-        let pause = if pool.cores() < most { PATROL * 4 } else { Duration::from_secs(3600) };
+        let may_grow = pool.cores() < most || more_may_come && workers.len() < at_once;
+        let pause = if may_grow { PATROL * 4 } else { Duration::from_secs(3600) };
         match tokio::time::timeout(pause, workers.join_next()).await {
             Ok(Some(Ok((cpus, memory)))) => pool.give_back(cpus, memory),
             Ok(Some(Err(error))) => shared.note(format!("a worker failed: {error}")),
             Ok(None)
                 if shared.is_stopping()
-                    || workload.first_in_line(&mut workload.groups()).is_none() =>
+                    || !more_may_come
+                        && workload.first_in_line(&mut workload.groups()).is_none() =>
             {
                 return;
             }
-            // A run is to be tried again, and another Planalyze has taken the cores that we left.
+            // The gate has let nothing pass yet. Or a run is to be tried again, and another
+            // Planalyze has taken the cores that we left.
             Ok(None) => tokio::time::sleep(PATROL).await,
             Err(_) => {}
         }

@@ -5,6 +5,7 @@
 
 mod cores;
 mod dispatch;
+mod gate;
 mod prepare;
 mod shared;
 mod tries;
@@ -18,6 +19,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 pub use cores::{Pool, refusal};
+pub use gate::Gate;
 use planalyze_supervisor::Machine;
 use shared::{GLANCE, SIGNALS, Shared};
 pub use shared::{LocalEvent, LocalOptions, until};

@@ -177,6 +177,12 @@ pub async fn run(shared: Arc<Shared>, machine: Machine) {
             None => return,
         }
     }
+    if let Some(there) = elsewhere.as_mut().filter(|_| !here.groups.is_empty())
+        && shared.options.gate.is_some()
+    {
+        let why = "Docker runs on another computer than the planner that needs none";
+        return shared.fail(there.groups.iter_mut().flat_map(JobGroup::drain), why);
+    }
     // One after the other: a daemon's virtual machine may be borrowing these very cores.
     for computer in [Some(here), elsewhere].into_iter().flatten() {
         dispatch::run(&shared, computer).await;

@@ -11,6 +11,7 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
 use tokio::sync::OwnedSemaphorePermit;
 
+use super::gate::Gate;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::id::Id;
 use crate::execute::apptainer::Sif;
@@ -38,6 +39,8 @@ pub struct LocalOptions {
     pub spool: Option<PathBuf>,
     /// Apptainer images that are ready, by recipe. A cluster's node has nothing else.
     pub sifs: HashMap<Id, Sif>,
+    /// With none, every job is run.
+    pub gate: Option<Arc<Gate>>,
 }
 
 impl LocalOptions {
@@ -54,6 +57,8 @@ pub enum LocalEvent {
     Note(Diagnostic),
     /// A recipe was given this image. Comes before any of its runs.
     Image(Image),
+    /// The images are ready, and this many runs can go at once.
+    Ready(usize),
     Started(usize),
     Finished(usize, Box<Execution>),
     /// It gave no result, for this reason, and will be started again.

@@ -8,7 +8,7 @@ use planalyze_supervisor::{Opened, Request, Setup};
 
 use super::shared::LocalEvent;
 use super::tries::{Doubt, Signs};
-use super::workload::{Launcher, Workload};
+use super::workload::{JobGroup, Launcher, Workload};
 use crate::base::diagnostic::Diagnostic;
 use crate::execute::apptainer::ApptainerContainer;
 use crate::execute::conversation::Conversation;
@@ -155,6 +155,7 @@ impl Worker {
                     break;
                 }
             }
+            shared.unless_stopped(self.workload.wait_for_job()).await;
             *current = self.next(began.elapsed());
         }
         Ok(())
@@ -222,9 +223,9 @@ impl Worker {
         if gone {
             error = DockerError::Gone.into();
             let contained = groups.iter_mut().filter(|g| matches!(g.runtime, Launcher::Docker(..)));
-            jobs.extend(contained.flat_map(|group| group.queue.drain(..)));
+            jobs.extend(contained.flat_map(JobGroup::drain));
         } else if lasting || group.failures >= MAX_FAILURES {
-            jobs.extend(group.queue.drain(..));
+            jobs.extend(group.drain());
         }
         self.workload.shared.fail(jobs, error);
     }

@@ -1,6 +1,6 @@
 //! The jobs of one computer, in groups that workers take in turn.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use planalyze_supervisor::Machine;
@@ -39,13 +39,20 @@ pub struct JobGroup {
     /// Those of its jobs, but for the times.
     pub limits: Limits,
     pub queue: VecDeque<usize>,
+    /// The jobs that wait behind the gate.
+    pub held: HashSet<usize>,
     /// How many of its runs in a row we have failed to carry out.
     pub failures: usize,
 }
 
 impl JobGroup {
     pub fn new(runtime: Launcher, limits: Limits, queue: VecDeque<usize>) -> JobGroup {
-        JobGroup { runtime, limits, queue, failures: 0 }
+        JobGroup { runtime, limits, queue, held: HashSet::new(), failures: 0 }
+    }
+
+    /// Takes all the jobs that have not started.
+    pub fn drain(&mut self) -> impl Iterator<Item = usize> {
+        self.queue.drain(..).chain(self.held.drain())
     }
 
     pub fn needs(&self) -> (usize, u64) {
@@ -65,8 +72,31 @@ pub struct Workload {
 }
 
 impl Workload {
+    /// With the jobs in line that have passed the gate by now.
     pub fn groups(&self) -> MutexGuard<'_, Vec<JobGroup>> {
-        self.groups.lock().unwrap_or_else(PoisonError::into_inner)
+        let mut groups = self.groups.lock().unwrap_or_else(PoisonError::into_inner);
+        for job in self.shared.options.gate.iter().flat_map(|gate| gate.take()) {
+            for group in groups.iter_mut() {
+                group.queue.extend(group.held.take(&job));
+            }
+        }
+        groups
+    }
+
+    /// Whether jobs may still pass the gate.
+    pub fn holds_jobs(&self) -> bool {
+        self.groups().iter().any(|group| !group.held.is_empty())
+    }
+
+    /// Returns once a job is in line, or none can come.
+    pub async fn wait_for_job(&self) {
+        while let Some(gate) = &self.shared.options.gate {
+            let opened = gate.opened.notified();
+            if self.groups().iter().any(|group| !group.queue.is_empty()) || !self.holds_jobs() {
+                return;
+            }
+            opened.await;
+        }
     }
 
     pub fn tries(&self) -> MutexGuard<'_, Tries> {

@@ -19,6 +19,11 @@ pub trait Engine {
         send: &mut Outbox<'_>,
     ) -> Result<Next<'a>, StoreError>;
 
+    /// Whether it can be [`Assignment::on_demand`]. If not, a chooser's runs come to it in rounds.
+    fn takes_runs_on_demand(&self) -> bool {
+        false
+    }
+
     /// For `doctor`, with nothing executed.
     fn examine(&self, machine: &Machine) -> Examination;
 
@@ -36,6 +41,8 @@ pub struct Assignment<'a> {
     pub provenance: &'a Provenance,
     pub machine: &'a Machine,
     pub runs: Vec<&'a PendingRun<'a>>,
+    /// Of the `runs`, only those are executed that [`EngineEvent::Wants`] gives.
+    pub on_demand: bool,
 }
 
 pub type Outbox<'s> = dyn FnMut(EngineEvent<'_>) -> Result<(), StoreError> + 's;
@@ -47,6 +54,8 @@ pub enum EngineEvent<'e> {
     /// A recipe was given this image. See [`Assignment::offer_image`].
     Image(Image),
     Finished(&'e PendingRun<'e>, Box<Execution>),
+    /// There is room for so many runs. The answer is none once those under way are to be stopped.
+    Wants(usize, &'e mut Option<Vec<Id>>),
     /// It gave no result, for this reason, and will be started again.
     Disturbed(&'e PendingRun<'e>, Diagnostic),
     /// They stay pending through no fault of the planner's, and the lab has to hear of it.

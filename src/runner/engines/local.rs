@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::ops::ControlFlow;
 
+use super::demand::Demand;
 use super::interface::{
     Assignment, Engine, EngineEvent, Examination, Next, Outbox, Queue, Runtimes,
 };
@@ -41,11 +42,25 @@ struct Pass<'w, 'a> {
     /// Another writer's image was recorded before ours, so a new pass must use that.
     has_wrong_image: bool,
     failure: Option<StoreError>,
+    demand: Option<Demand>,
 }
 
 impl Pass<'_, '_> {
     fn is_over(&self) -> bool {
-        self.has_wrong_image || self.failure.is_some()
+        self.has_wrong_image || self.failure.is_some() || self.is_sated()
+    }
+
+    fn is_sated(&self) -> bool {
+        self.demand.as_ref().is_some_and(Demand::is_over)
+    }
+
+    fn handle(&mut self, event: LocalEvent, send: &mut Outbox<'_>) -> Result<(), StoreError> {
+        let has_room = self.demand.as_mut().is_some_and(|demand| demand.note(&event));
+        self.relay(event, send)?;
+        match &mut self.demand {
+            Some(demand) if has_room && !self.has_wrong_image => demand.ask(send),
+            _ => Ok(()),
+        }
     }
 
     fn relay(&mut self, event: LocalEvent, send: &mut Outbox<'_>) -> Result<(), StoreError> {
@@ -71,9 +86,13 @@ impl Pass<'_, '_> {
             }
             LocalEvent::Failed { jobs, reason } => {
                 let runs = jobs.iter().filter_map(|job| self.open[*job].take());
+                // Few of them would have been asked for, so their number says nothing.
+                let runs = runs.filter(|_| self.demand.is_none());
                 send(EngineEvent::Failed(runs.collect(), reason))
             }
-            LocalEvent::Started(_) | LocalEvent::Tick => send(EngineEvent::Progress(0)),
+            LocalEvent::Ready(_) | LocalEvent::Started(_) | LocalEvent::Tick => {
+                send(EngineEvent::Progress(0))
+            }
         }
     }
 }
@@ -105,7 +124,9 @@ impl Engine for Local {
         send: &mut Outbox<'_>,
     ) -> Result<Next<'a>, StoreError> {
         while !work.runs.is_empty() {
+            let demand = work.on_demand.then(|| Demand::new(&work.runs));
             let options = LocalOptions {
+                gate: demand.as_ref().map(|demand| demand.gate.clone()),
                 jobs: work.request.jobs,
                 deadline: work.request.deadline,
                 images: images(&work, send)?,
@@ -114,9 +135,10 @@ impl Engine for Local {
             };
             let jobs = Vec::from_iter(work.runs.iter().map(|run| run.job()));
             let open = work.runs.iter().copied().map(Some).collect();
-            let mut pass = Pass { work: &work, open, has_wrong_image: false, failure: None };
+            let mut pass =
+                Pass { work: &work, open, has_wrong_image: false, failure: None, demand };
             let end = local::run(&jobs, &options, &mut |event| {
-                if let Err(error) = pass.relay(event, send) {
+                if let Err(error) = pass.handle(event, send) {
                     pass.failure.get_or_insert(error);
                 }
                 if pass.is_over() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
@@ -124,11 +146,15 @@ impl Engine for Local {
             work.runs = match pass {
                 Pass { failure: Some(error), .. } => return Err(error),
                 Pass { has_wrong_image: true, open, .. } => open.into_iter().flatten().collect(),
-                _ if end == End::Interrupted => return Ok(Next::Interrupted),
+                _ if end == End::Interrupted && !pass.is_sated() => return Ok(Next::Interrupted),
                 _ => Vec::new(),
             };
         }
         Ok(Next::Done)
+    }
+
+    fn takes_runs_on_demand(&self) -> bool {
+        true
     }
 
     fn examine(&self, _: &Machine) -> Examination {

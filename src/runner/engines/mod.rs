@@ -1,5 +1,6 @@
 //! The engines, one module each. They are registered in `lab/engine.rs`.
 
+mod demand;
 mod interface;
 mod local;
 pub mod slurm;

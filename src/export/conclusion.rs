@@ -1,0 +1,118 @@
+//! What `compare` prints at its end.
+
+use serde::Serialize;
+
+use super::changes::changed_tasks;
+use super::document::{Document, warning};
+use super::{differences, json, markdown, setting, terminal};
+use crate::analysis::{Answer, Conclusion, CrossCheck, Differences, Speed, TaskChange, Unfinished};
+use crate::base::text::count;
+use crate::lab::Limits;
+
+fn document(conclusion: &Conclusion) -> Document {
+    let Conclusion { results, verdict, change, warnings, checks, sample } = conclusion;
+    let mut document = Document {
+        title: format!("{} against {}: {}", change.planner, change.against, setting(results)),
+        trials: true,
+        paragraphs: vec![conclusion.coverage_sentence()],
+        ..Default::default()
+    };
+    if verdict.answer == Some(Answer::Same) {
+        return document;
+    }
+    let is_sample = !results.is_complete();
+    document.paragraphs.extend(is_sample.then(|| {
+        format!(
+            "All that follows is from a sample: the {} of {} that both have finished. They were \
+             chosen for being cheap or telling, so their counts do not estimate coverage. With \
+             --all, every task is run.",
+            sample.len(),
+            count(verdict.tasks, "task")
+        )
+    }));
+    let details = [conclusion.speed_sentence()].into_iter().chain(conclusion.plans_sentence());
+    document
+        .paragraphs
+        .push(Vec::from_iter(details.chain(conclusion.unfinished_sentences())).join(" "));
+    let warnings = warnings.iter().map(|text| (format!("Warning: {text}"), Vec::new()));
+    document.warnings = warnings.chain(checks.iter().map(warning)).collect();
+    document.tables = differences::tables(change);
+    document.tables.extend((!change.changed.is_empty()).then(|| changed_tasks(change)));
+    for table in document.tables.iter_mut().filter(|_| is_sample) {
+        table.title += " (sample)";
+    }
+    document
+}
+
+impl Conclusion<'_> {
+    pub fn to_text(&self) -> String {
+        terminal::render(&document(self))
+    }
+
+    pub fn to_markdown(&self) -> String {
+        markdown::render(&document(self))
+    }
+
+    pub fn to_json(&self) -> String {
+        #[derive(Serialize)]
+        struct Report<'a> {
+            planner: &'a str,
+            against: &'a str,
+            limits: Limits,
+            tasks: usize,
+            winner: Option<&'a str>,
+            decided: bool,
+            verdict: Option<&'static str>,
+            difference: [i64; 2],
+            margin: usize,
+            faster: Option<&'a str>,
+            executed: usize,
+            cpu_time: f64,
+            complete: bool,
+            sample: &'a [String],
+            gained: usize,
+            lost: usize,
+            better_plans: usize,
+            worse_plans: usize,
+            speed: &'a Option<Speed>,
+            #[serde(flatten)]
+            differences: &'a Differences,
+            changed: &'a [TaskChange],
+            unfinished: &'a [Unfinished],
+            warnings: &'a [String],
+            checks: &'a [CrossCheck],
+        }
+        let Conclusion { results, verdict, change, warnings, checks, sample } = self;
+        json::pretty(&Report {
+            planner: change.planner,
+            against: change.against,
+            limits: results.layout.limits,
+            tasks: verdict.tasks,
+            winner: self.winner(),
+            decided: verdict.answer.is_some(),
+            verdict: verdict.answer.map(|answer| match answer {
+                Answer::Winner(_) => "winner",
+                Answer::NoDifference => "no-difference",
+                Answer::WithinNoise => "within-noise",
+                Answer::Same => "same",
+            }),
+            difference: verdict.difference,
+            margin: verdict.margin,
+            faster: self.faster(),
+            executed: verdict.executed,
+            cpu_time: verdict.cpu_time,
+            complete: results.is_complete(),
+            sample,
+            gained: change.comparison.wins,
+            lost: change.comparison.losses,
+            better_plans: change.comparison.better_plans,
+            worse_plans: change.comparison.worse_plans,
+            speed: &change.comparison.speed,
+            differences: &change.differences,
+            changed: &change.changed,
+            unfinished: &verdict.unfinished,
+            warnings,
+            checks,
+        })
+    }
+}
