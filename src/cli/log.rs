@@ -4,7 +4,7 @@ use super::context::Which;
 use super::output::emit;
 use super::{Context, Ending, Result};
 use crate::base::text::{printable, size};
-use crate::judge::{Run, Value};
+use crate::judge::{JudgeError, Run, Value};
 use crate::lab::Scope;
 use crate::results::{Reader, Results, SearchError, find_run};
 use crate::run::job::Captured;
@@ -29,7 +29,12 @@ pub fn run(context: &Context, args: Args) -> Result {
         return from_link(&Linked::open(link)?, &args.run);
     }
     let (lab, store) = context.open(Scope::Experiments(&[]))?;
-    let results = find_run(&Reader::new(&lab, &store)?, &args.run, args.which.source())?;
+    let find = |lab| find_run(&Reader::new(lab, &store)?, &args.run, args.which.source());
+    let results = match find(&lab) {
+        // A comparison may have had tasks that no experiment has.
+        Err(SearchError::Judge(JudgeError::NoTask(_))) => find(&context.lab(Scope::Everything)?)?,
+        results => results?,
+    };
     for run in &results.runs {
         let logs = store.logs(&run.attempt, &run.provenance)?;
         emit(&printable(&(facts(&results, run)? + &files(run, &logs)?)))?;

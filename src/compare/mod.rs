@@ -16,7 +16,8 @@ use picker::{Picker, Seen};
 use crate::analysis::Verdict;
 use crate::lab::{DRAFT, Lab};
 use crate::pending::Request;
-use crate::results::{Reader, Results};
+use crate::results::{Reader, Results, remember};
+use crate::run::schedule::Layout;
 use crate::runner::{self, Observer, RunError, Summary};
 use crate::store::Store;
 
@@ -45,6 +46,8 @@ pub fn compare(
 ) -> Result<Compared, RunError> {
     let (mut summary, mut extent) = (Summary::default(), None);
     let mut seen = Seen { alerts: Alerts::new(&lab.experiments[DRAFT]), runs: 0, cpu_time: 0.0 };
+    let times = ladder::rungs(lab).iter().rev().map(|rung| rung.limits.time_ms).collect();
+    remember(&store.cache(), &Layout::of(&lab.experiments[DRAFT]), times);
     loop {
         let (results, stored) = stored::read(&Reader::new(lab, store)?)?;
         // A planner that changes with each run would never get anywhere.

@@ -1,13 +1,17 @@
 //! What `compare` prints at its end.
 
+use std::collections::HashMap;
+
 use serde::Serialize;
 
 use super::changes::changed_tasks;
 use super::document::{Document, warning};
+use super::table::{ReportCell, ReportTable};
 use super::{differences, json, markdown, setting, terminal};
 use crate::analysis::{Answer, Conclusion, CrossCheck, Differences, Speed, TaskChange, Unfinished};
 use crate::base::text::count;
 use crate::lab::Limits;
+use crate::results::Results;
 
 fn document(conclusion: &Conclusion) -> Document {
     let Conclusion { results, verdict, change, warnings, checks, sample } = conclusion;
@@ -38,10 +42,27 @@ fn document(conclusion: &Conclusion) -> Document {
     document.warnings = warnings.chain(checks.iter().map(warning)).collect();
     document.tables = differences::tables(change);
     document.tables.extend((!change.changed.is_empty()).then(|| changed_tasks(change)));
-    for table in document.tables.iter_mut().filter(|_| is_sample) {
-        table.title += " (sample)";
+    for table in &mut document.tables {
+        table.title += if is_sample { " (sample)" } else { "" };
+        if table.head[0].text == "Task" {
+            add_runs(table, results);
+        }
     }
     document
+}
+
+/// Gives a table by task the second planner's runs.
+fn add_runs(table: &mut ReportTable, results: &Results) {
+    let cells = results.layout.cells_of(1);
+    let runs: HashMap<_, _> =
+        cells.map(|it| (results.layout.tasks[it.task].name(), it.run)).collect();
+    table.head.push(ReportCell::text("Run"));
+    table.note += " `planalyze log RUN` shows the new planner's run.";
+    for row in &mut table.rows {
+        row.push(ReportCell::text(
+            runs.get(&row[0].text).map(|run| run.short()).unwrap_or_default(),
+        ));
+    }
 }
 
 impl Conclusion<'_> {

@@ -123,5 +123,11 @@ pub fn find_run(
             }
         }
     }
+    for layout in super::recent::layouts(&reader.store.cache()) {
+        for source in sources(source) {
+            is_found =
+                is_found || look(reader.snapshot(source).table(layout.clone())?, source, None)?;
+        }
+    }
     found.map(|(_, results)| results).ok_or_else(|| SearchError::NoRun(wanted.to_owned()))
 }

@@ -7,6 +7,7 @@ mod browser;
 mod changed;
 mod check;
 mod checkouts;
+mod compare;
 mod counted;
 mod crash;
 mod cut_output;
