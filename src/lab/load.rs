@@ -41,6 +41,9 @@ pub enum LabError {
         .0.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\n\n")
     )]
     Faults(Vec<Diagnostic>),
+    /// In a [`Scope::Draft`], which is no part of the lab.
+    #[error("{}", .0.text())]
+    Draft(Box<Diagnostic>),
 }
 
 impl crate::base::diagnostic::Cause for LabError {}
@@ -58,7 +61,13 @@ impl Lab {
     pub fn load(root: &Path, scope: Scope<'_>, cache: &Cache) -> Result<Lab, LabError> {
         let (lab, mut faults) = Lab::inspect(root, scope, cache)?;
         faults.retain(Diagnostic::is_error);
-        if faults.is_empty() { Ok(lab) } else { Err(LabError::Faults(faults)) }
+        match &faults[..] {
+            [] => Ok(lab),
+            [first, ..] if faults.iter().all(|fault| fault.file.is_empty()) => {
+                Err(LabError::Draft(first.clone().into()))
+            }
+            _ => Err(LabError::Faults(faults)),
+        }
     }
 
     /// Loads what can be loaded, and returns it with the faults, sorted.

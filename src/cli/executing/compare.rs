@@ -106,7 +106,9 @@ pub fn run(context: &Context, args: Args) -> Result {
         Diagnostic { file: String::new(), ..warning }.emit();
     }
     if let Some(name) = &args.save {
-        let files = scaffold::comparison(name, experiment, args.keys())?;
+        let mut files = scaffold::comparison(name, experiment, args.keys())?;
+        // The same command carries on after an interruption.
+        files.retain(|(path, text)| std::fs::read(lab.root.join(path)).ok().as_ref() != Some(text));
         scaffold::create(&lab.root, &files)?;
         files.iter().for_each(|(path, _)| note!("Wrote {path}."));
     }
