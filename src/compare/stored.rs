@@ -31,7 +31,7 @@ pub struct Known {
 }
 
 fn ran_out_of_time(run: &Run) -> bool {
-    matches!(run.attempt.measurement.stopped, Some(Limit::Cpu | Limit::Wall))
+    matches!(run.attempt.measurement.stopped, Some(Limit::Cpu | Limit::Wall | Limit::Time))
 }
 
 /// In the stopping rule's terms.

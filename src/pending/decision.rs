@@ -197,7 +197,7 @@ impl<'a> Pending<'a> {
     }
 
     /// Each run once: for a public experiment, if one asks for it.
-    fn distinct_runs(&self) -> Vec<&PendingRun<'a>> {
+    pub fn distinct_runs(&self) -> Vec<&PendingRun<'a>> {
         let mut runs = Vec::from_iter(self.due().flat_map(|decision| &decision.runs));
         runs.sort_by_key(|run| run.sealed);
         let mut seen = HashSet::new();

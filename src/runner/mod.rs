@@ -86,7 +86,7 @@ fn pass(
     let key_fault = request.publish.then(|| store.lab_key().err()).flatten().map(Diagnostic::from);
     let conditions = Conditions { now: Timestamp::now(), outdated, key_fault, in_workflow: false };
     let pending = Pending::decide(&Reader::new(lab, store)?, request, &conditions)?;
-    let mut runs = pending.runs();
+    let mut runs = if chooser.is_some() { pending.distinct_runs() } else { pending.runs() };
     runs.retain(|run| chooser.as_ref().is_none_or(|chooser| chooser.may_want(run)));
     *shared = pending.shared_by_copies();
     shared.extend(pending.followers().iter().flat_map(|(a, b)| [a.series.id(), b.series.id()]));
