@@ -104,7 +104,7 @@ struct Finding {
 
 /// What `--format json` prints.
 #[derive(Serialize)]
-struct Validation {
+struct ValidationJson {
     #[serde(flatten)]
     counted: Finding,
     /// Each plan's verdict, if there are several.
@@ -146,13 +146,16 @@ pub fn run(context: &Context, args: Args) -> Result {
     let faults = diagnostics.iter().map(fault);
     let features = loaded.as_ref().map(|(features, _)| *features).unwrap_or_default();
     if args.format == TableOrJson::Json {
-        emit_json(&Validation { counted, plans, features, faults: faults.collect() })?;
+        emit_json(&ValidationJson { counted, plans, features, faults: faults.collect() })?;
         return Ok(exit);
     }
 
-    // Beside a verdict on a plan, warnings about its task would be noise.
-    if counted.file.is_none() {
-        faults.for_each(|fault| note!("{fault}\n"));
+    for fault in faults {
+        match counted.file {
+            None => note!("{fault}\n"),
+            // Beside a verdict on a plan, more than a line would be noise.
+            Some(_) => Diagnostic::new(&fault.message).within(&fault.file).warning().emit(),
+        }
     }
     let mut text = String::new();
     for plan in &plans {

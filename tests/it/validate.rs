@@ -125,7 +125,10 @@ fn pddl_alone_is_checked_and_its_faults_are_shown_in_place() {
     let dir = folder(&[("typo", &typo), ("twice", &twice), ("plan", "(press)")]);
     validate(&dir, "d").exits(0).snapshot();
     validate(&dir, "d twice").exits(0).snapshot();
-    assert_eq!(validate(&dir, "d twice plan").exits(0).stderr, "");
+    assert_eq!(
+        validate(&dir, "d twice plan").exits(0).stderr,
+        "warning: twice: this fact is listed twice\n"
+    );
     validate(&dir, "d typo").exits(1).snapshot();
     let json = validate(&dir, "d typo plan --format json").exits(1).json();
     assert_eq!([&json["verdict"], &json["faults"][0]["place"]["marked"]], ["unverified", "lite"]);
