@@ -124,7 +124,7 @@ impl<'a> Changes<'a> {
             let (a, b) = (&new.planners[a], &old.planners[b]);
             let (name, asked, before) = (&a.name, a.rules.solution, b.rules.solution);
             (asked != before)
-                .then(|| format!("The `solution` of {name} differs: {asked} against {before}."))
+                .then(|| format!("The solution class of {name} differs: {asked} against {before}."))
         }));
         warnings.extend(planners.first().and_then(|&[a, b]| {
             let (now, before) =
@@ -243,7 +243,7 @@ impl<'a> PlannerChange<'a> {
         };
         let against =
             if self.against == name { String::new() } else { format!(" against {other}") };
-        let further = finding::further_clauses(&self.comparison, [name, other], "both", None);
-        format!("{name}{against} {coverage}{further}.")
+        let further = finding::further_sentences(&self.comparison, [name, other], "both", None);
+        format!("{name}{against} {coverage}.{further}")
     }
 }

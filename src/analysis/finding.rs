@@ -1,4 +1,4 @@
-//! The result of an experiment in one sentence: the leader against the runner-up.
+//! The result of an experiment in a few sentences: the leader against the runner-up.
 
 use indexmap::IndexMap;
 
@@ -7,12 +7,13 @@ use super::{Analysis, Comparison, Test, figure, stats};
 use crate::base::text::count;
 use crate::lab::Outcome;
 
-pub(super) fn sentence(analysis: &Analysis) -> String {
+/// The sentence on coverage, and those that follow it.
+fn sentences(analysis: &Analysis) -> [String; 2] {
     if analysis.finished_runs == 0 {
-        return "No run has finished yet.".into();
+        return ["No run has finished yet.".into(), String::new()];
     }
     if analysis.counted_tasks == 0 {
-        return "No task has been finished by every planner yet.".into();
+        return ["No task has been finished by every planner yet.".into(), String::new()];
     }
     let (opening, noun) = match analysis.complete {
         true => ("", "task"),
@@ -28,6 +29,7 @@ pub(super) fn sentence(analysis: &Analysis) -> String {
         (runs, true) => format!(", counting {}", count(runs, "unverified run")),
         (runs, false) => format!(", not counting {}", count(runs, "unverified run")),
     };
+    let mut further = String::new();
     let claim = match analysis.pairs.first() {
         _ if solved == 0 => format!("0 of {tasks} are solved{caveat}"),
         None => format!("{name} solves {solved} of {tasks}{caveat}"),
@@ -50,10 +52,11 @@ pub(super) fn sentence(analysis: &Analysis) -> String {
             };
             let quality = pair.planners.map(|p| analysis.planners[p].scores?.quality);
             let quality = quality[0].zip(quality[1]).map(<[f64; 2]>::from);
-            standing + &caveat + &further_clauses(comparison, [pair.a, pair.b], &both, quality)
+            further = further_sentences(comparison, [pair.a, pair.b], &both, quality);
+            standing + &caveat
         }
     };
-    format!("{opening}{claim}.")
+    [format!("{opening}{claim}."), further]
 }
 
 pub(super) fn places(analysis: &Analysis) -> Option<String> {
@@ -108,7 +111,7 @@ pub fn pair_sentence(comparison: &Comparison, [a, b]: [&str; 2]) -> String {
             count(wins, "task")
         ),
     };
-    format!("{coverage}{}.", further_clauses(comparison, [a, b], "both", None))
+    format!("{coverage}.{}", further_sentences(comparison, [a, b], "both", None))
 }
 
 fn verdict(test: Test) -> String {
@@ -137,56 +140,63 @@ fn tasks(number: usize, comparison: &Comparison) -> String {
     count(number, if comparison.copies > 0 { "distinct task" } else { "task" })
 }
 
-/// What there is to say of plans, speed and CPU models. Each clause starts with a semicolon.
-pub(super) fn further_clauses(
+/// What there is to say of plans, speed and CPU models. Each sentence starts with a space.
+pub(super) fn further_sentences(
     comparison: &Comparison,
     [a, b]: [&str; 2],
     both: &str,
     quality: Option<[f64; 2]>,
 ) -> String {
-    let mut clauses = String::new();
+    let mut text = String::new();
     if comparison.plans_differ() {
         let Comparison { better_plans, worse_plans, plans_test, .. } = *comparison;
         let score = |side: usize| quality.map(|scores| figure::score(scores[side]));
         let mut sides = [(a, better_plans, score(0)), (b, worse_plans, score(1))];
         sides.sort_by_key(|side| std::cmp::Reverse(side.1));
         let [(first, more, own), (second, fewer, other)] = sides;
-        let scores = own.zip(other).map(|(own, other)| format!(" ({own} against {other})"));
-        clauses += &format!(
-            "; in plan quality{}, {first} is better on {} and {second} on {fewer} {}",
-            scores.unwrap_or_default(),
+        text += &format!(
+            " {first} has the better plan on {}, and {second} on {fewer} {}.",
             tasks(more, comparison),
             test_clause(plans_test)
         );
+        if let Some((own, other)) = own.zip(other) {
+            text += &format!(" Their quality scores are {own} and {other}.");
+        }
     }
-    clauses += &speed_clause(comparison, [a, b], both);
+    text += &speed_sentence(comparison, [a, b], both);
     if comparison.mixed_cpu > 0 {
         let tasks = tasks(comparison.mixed_cpu, comparison);
-        clauses += &format!("; they ran {tasks} on different CPU models");
+        text += &format!(" They ran {tasks} on different CPU models.");
     }
-    clauses
+    text
 }
 
 /// Who is faster; empty where speed cannot be compared.
-fn speed_clause(comparison: &Comparison, [a, b]: [&str; 2], both: &str) -> String {
+fn speed_sentence(comparison: &Comparison, [a, b]: [&str; 2], both: &str) -> String {
     let Some(speed) = &comparison.speed else { return String::new() };
     let same_cpu = if comparison.other_cpu > 0 { " on the same CPU model" } else { "" };
     let tasks = tasks(speed.tasks, comparison);
-    let on = format!("on the {tasks} that {both} solve{same_cpu}");
+    let on = format!("On the {tasks} that {both} solve{same_cpu}");
     let (faster, speed) =
         if speed.ratio >= 1.0 { (a, speed.clone()) } else { (b, speed.reversed()) };
     match figure::interval(&speed).filter(|_| speed.is_clear()) {
         Some(interval) => format!(
-            "; {on}, {faster} is {} as fast (95% interval {interval})",
+            " {on}, {faster} is {} as fast (95% interval {interval}).",
             figure::ratio(speed.ratio)
         ),
-        None => format!("; {on}, neither is clearly faster"),
+        None => format!(" {on}, neither is clearly faster."),
     }
 }
 
 impl<'a> Analysis<'a> {
     /// Puts its finding into words.
     pub(super) fn worded(self) -> Analysis<'a> {
-        Analysis { finding: sentence(&self), places: places(&self), ..self }
+        let [headline, further] = sentences(&self);
+        Analysis {
+            finding: format!("{headline}{further}"),
+            headline,
+            places: places(&self),
+            ..self
+        }
     }
 }

@@ -17,8 +17,11 @@ use crate::results::Results;
 pub struct Analysis<'a> {
     #[serde(skip)]
     pub grid: Grid<'a>,
-    /// The result in one sentence.
+    /// The result in a few sentences.
     pub finding: String,
+    /// The first of them.
+    #[serde(skip)]
+    pub headline: String,
     /// The domains in which the two best planners differ most.
     pub places: Option<String>,
     pub complete: bool,
@@ -108,6 +111,7 @@ impl<'a> Analysis<'a> {
         let pairs = pairs::all(&grid, &ranking);
         let analysis = Analysis {
             finding: String::new(),
+            headline: String::new(),
             places: None,
             complete: results.is_complete(),
             options,

@@ -73,7 +73,7 @@ fn scores_follow_the_competition() {
     assert_eq!(a.par2, Some(211.5 / 4.0));
     assert_eq!(analysis.virtual_best.coverage, 4);
     assert_eq!(analysis.domains[1].planners[0].unwrap().coverage, 1);
-    assert!(analysis.finding.contains(", not counting 1 unverified run;"), "{}", analysis.finding);
+    assert!(analysis.finding.contains(", not counting 1 unverified run."), "{}", analysis.finding);
     let trusting = Scoring { count_unverified: true, ..Scoring::default() };
     assert_eq!(scores(&Analysis::with(&results, trusting), 1).coverage, 4);
 }
@@ -100,7 +100,7 @@ fn a_partial_experiment_does_not_favour_whoever_ran_first() {
     assert_eq!([0, 1].map(|planner| scores(&analysis, planner).coverage), [1, 1]);
     assert_eq!((analysis.planners[2].scores, analysis.planners[1].runs.pending), (None, 2));
     assert_eq!(analysis.ranking, [1, 0, 2]);
-    assert!(analysis.finding.starts_with("So far, b and a each solve 1 of 1 finished task;"));
+    assert!(analysis.finding.starts_with("So far, b and a each solve 1 of 1 finished task."));
     assert!(analysis.checks[0].message.contains("4 of 9 runs finished. Not started: c."));
 }
 
@@ -185,9 +185,9 @@ fn the_finding_leads_with_the_better_plans() {
     let results = results("x/1 x/2 x/3", &table);
     assert_eq!(
         Analysis::of(&results).finding,
-        "lama and first each solve 3 of 3 tasks; in plan quality (3.00 against 2.30), lama is \
-         better on 2 tasks and first on 0 (not significant, p = 0.50); on the 3 tasks that both \
-         solve, neither is clearly faster."
+        "lama and first each solve 3 of 3 tasks. lama has the better plan on 2 tasks, and first on \
+         0 (not significant, p = 0.50). Their quality scores are 3.00 and 2.30. On the 3 tasks that \
+         both solve, neither is clearly faster."
     );
 }
 
@@ -205,7 +205,7 @@ fn a_lead_that_rests_on_one_domain_is_called_that() {
 fn other_cpu_models_are_named_whatever_the_outcome() {
     let both = results("x/1 x/2", &[("a", "1 4"), ("b", "timeout@old 9@old")]);
     let analysis = Analysis::of(&both);
-    assert!(analysis.finding.ends_with("; they ran 2 tasks on different CPU models."));
+    assert!(analysis.finding.ends_with(". They ran 2 tasks on different CPU models."));
     let time = metric(&analysis, "time_to_solution");
     assert_eq!((time.overall.tasks, time.other_cpu), (0, 1));
     assert_eq!(metric(&analysis, "peak_memory").overall.tasks, 1);
@@ -214,7 +214,7 @@ fn other_cpu_models_are_named_whatever_the_outcome() {
     let grids = [&after, &before].map(|results| Grid::new(results, Scoring::default()));
     let changes = Changes::between(&grids[0], &grids[1], &[[0, 0]]);
     assert!(changes.warnings[0].starts_with("The CPU model differs: cpu against old."));
-    assert!(changes.planners[0].finding.ends_with("they ran 1 task on different CPU models."));
+    assert!(changes.planners[0].finding.ends_with("They ran 1 task on different CPU models."));
 }
 
 #[test]

@@ -62,6 +62,7 @@ impl Page<'_> {
             "finished": analysis.finished_runs,
             "counted": analysis.counted_tasks,
             "finding": analysis.finding,
+            "headline": analysis.headline,
             "places": analysis.places,
             "checks": analysis.checks.iter().map(check).collect::<Vec<_>>(),
             "summary": tables::summary(analysis),

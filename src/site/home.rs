@@ -49,7 +49,7 @@ impl Card {
         Card {
             name: results.layout.experiment.clone(),
             description: results.layout.description.clone(),
-            finding: analysis.finding.clone(),
+            finding: analysis.headline.clone(),
             setting: export::setting(results),
             trials: results.source == Source::Trials,
             complete: analysis.complete,

@@ -38,8 +38,9 @@ fn shortcut_lab() -> Lab {
 fn hiding_a_planner_changes_no_figure_and_is_stated() {
     let lab = shortcut_lab();
     let whole = report(&lab, &["e"]);
-    let finding = "direct and detour each solve 5 of 5 tasks; in plan quality (5.00 against 2.50), \
-                   direct is better on 4 distinct tasks and detour on 0";
+    let finding = "direct and detour each solve 5 of 5 tasks. direct has the better plan on 4 \
+                   distinct tasks, and detour on 0 (not significant, p = 0.13, corrected 0.38). \
+                   Their quality scores are 5.00 and 2.50.";
     assert!(whole["finding"].as_str().unwrap().starts_with(finding), "{}", whole["finding"]);
     let view = report(&lab, &["e", "--planner", "detour", "--planner", "g sort_key=bfs"]);
     assert_eq!(view["planners"][0]["quality"], 2.5);
