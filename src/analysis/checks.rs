@@ -160,7 +160,7 @@ impl<'g> Checks<'g> {
             |run| run.attempt.measurement.known_delay().map(|delay| format!("kept from its core for {delay} s")),
             |n, whose| {
                 format!(
-                    "Other work delayed {} of {whose}. CPU times hold; `execution_time` is left out, \
+                    "Other work delayed {} of {whose}. CPU times hold; the execution time is left out, \
                      and a planner's own wall times are too long.",
                     count(n, "run")
                 )
@@ -350,7 +350,7 @@ impl<'g> Checks<'g> {
         let is_policy = |run: &Run| {
             run.judgement.outcome == Outcome::Solved
                 && run.judgement.cost.is_none()
-                && matches!(layout.tasks[run.cell.task].kind, crate::task::TaskKind::Pddl(_))
+                && layout.tasks[run.cell.task].kind.has_policies()
         };
         let classes: BTreeSet<_> = layout.planners.iter().map(|p| p.rules.solution).collect();
         if classes.len() > 1 && grid.results.runs.iter().any(is_policy) {

@@ -80,7 +80,7 @@ fn report(analysis: &Analysis, credit: Option<&Credit>) -> String {
 
 fn against(Against { after, before, changes }: &Against) -> String {
     #[derive(Serialize)]
-    struct Report<'a> {
+    struct ChangesReport<'a> {
         #[serde(flatten)]
         after: Subject<'a>,
         against: Subject<'a>,
@@ -88,5 +88,5 @@ fn against(Against { after, before, changes }: &Against) -> String {
         changes: &'a Changes<'a>,
     }
     let (after, against) = (Subject::of(after), Subject::of(before));
-    pretty(&Report { after, against, changes })
+    pretty(&ChangesReport { after, against, changes })
 }

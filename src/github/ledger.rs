@@ -63,7 +63,7 @@ impl<'r> Entries<'r> {
 
     fn is_admin(&self, tree: &Tree<'_>, login: &str) -> bool {
         #[derive(Deserialize)]
-        struct Person {
+        struct WithRole {
             role: Role,
         }
 
@@ -72,7 +72,7 @@ impl<'r> Entries<'r> {
             let file =
                 folder.iter().find(|e| e.name_bytes().eq_ignore_ascii_case(name.as_bytes()))?;
             let blob = self.repo.find_blob(file.id()).ok()?;
-            Some(toml::from_slice::<Person>(&Form::Text.apply(blob.content())).ok()?.role)
+            Some(toml::from_slice::<WithRole>(&Form::Text.apply(blob.content())).ok()?.role)
         };
         role() == Some(Role::Admin)
     }

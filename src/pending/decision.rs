@@ -56,6 +56,25 @@ fn is_sealed(publish: bool, experiment: &Experiment) -> bool {
     publish && experiment.share != Share::Public
 }
 
+/// Why this checkout's file of `experiment` may not be what the lab has approved.
+fn lack_of_approval(
+    reader: &Reader<'_>,
+    conditions: &Conditions,
+    experiment: &Experiment,
+) -> [Option<Obstacle>; 2] {
+    let outdated = conditions.outdated.contains(&experiment.name).then_some(Obstacle::Outdated);
+    [outdated, reader.approvals.hold(experiment).map(Obstacle::Held)]
+}
+
+/// The experiments whose published runs are to be in the clear, even if they were sealed once.
+pub fn to_disclose<'a>(reader: &Reader<'a>, conditions: &Conditions) -> Vec<&'a Experiment> {
+    let is_open = |experiment: &&Experiment| {
+        !is_sealed(true, experiment)
+            && lack_of_approval(reader, conditions, experiment).iter().all(Option::is_none)
+    };
+    reader.lab.experiments.values().filter(is_open).collect()
+}
+
 impl<'a> Decision<'a> {
     fn of(
         reader: &Reader<'_>,
@@ -96,13 +115,10 @@ impl<'a> Decision<'a> {
         let machine = &experiment.machine.name;
         let is_served = !conditions.in_workflow || reader.lab.ci.machines.contains(machine);
         let is_capped = request.publish && !runs.is_empty();
+        let [outdated, held] = lack_of_approval(reader, conditions, experiment);
         let obstacles = [
-            conditions.outdated.contains(name).then_some(Obstacle::Outdated),
-            request
-                .publish
-                .then(|| reader.approvals.hold(experiment))
-                .flatten()
-                .map(Obstacle::Held),
+            outdated,
+            held.filter(|_| request.publish),
             experiment.start_after.filter(|at| *at > conditions.now).map(Obstacle::Scheduled),
             (!is_served).then_some(Obstacle::OtherMachine),
             (request.publish && is_namesake(reader, experiment)?).then_some(Obstacle::Namesake),

@@ -10,7 +10,7 @@ mod overlap;
 mod request;
 mod run;
 
-pub use decision::{Decision, Pending, Storage};
+pub use decision::{Decision, Pending, Storage, to_disclose};
 pub use obstacle::Obstacle;
 pub use request::{Conditions, Request};
 pub use run::PendingRun;

@@ -1,11 +1,12 @@
-//! Decides which sealed runs are written again in the clear.
+//! Writes the sealed runs of public experiments again in the clear.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
 use super::progress::{Observer, RunError};
 use super::recorder::Recorder;
 use crate::base::diagnostic::Diagnostic;
-use crate::lab::{Experiment, Lab, Share};
+use crate::lab::{Experiment, Lab};
+use crate::pending::{Conditions, to_disclose};
 use crate::results::Reader;
 use crate::run::schedule::Layout;
 use crate::store::{Source, Store, StoreError};
@@ -21,23 +22,19 @@ fn lists_all_of(experiment: &Experiment, layout: &Layout) -> bool {
         && layout.tasks.iter().all(|row| tasks.contains(&(&row.domain, &row.problem)))
 }
 
-/// Opens the runs of `lab`'s public experiments, but for the `outdated` ones. Says whether all
-/// could be opened.
+/// Says whether all could be opened.
 pub fn open_to_public(
     lab: &Lab,
     store: &Store,
-    outdated: &BTreeSet<String>,
+    conditions: &Conditions,
     recorder: &mut Recorder<'_>,
     observer: &mut dyn Observer,
 ) -> Result<bool, RunError> {
     let mut is_done = true;
-    let is_public = |experiment: &&Experiment| {
-        experiment.share == Share::Public && !outdated.contains(&experiment.name)
-    };
-    for experiment in lab.experiments.values().filter(is_public) {
-        let reader = Reader::new(lab, store)?;
-        let table = reader.table(experiment, Source::Published)?;
-        if reader.approvals.hold(experiment).is_some() || !table.is_sealed() {
+    for experiment in to_disclose(&Reader::new(lab, store)?, conditions) {
+        // Each opening changes what the store holds.
+        let table = Reader::new(lab, store)?.table(experiment, Source::Published)?;
+        if !table.is_sealed() {
             continue;
         }
         let why = match lists_all_of(experiment, &table.layout).then(|| recorder.unseal(&table)) {

@@ -3,6 +3,7 @@
 //! [`run`] asks `pending` what is to be executed, and gives each machine's runs to its engine. The
 //! engines send events to the session, which has the recorder store them and tells the [`Observer`].
 
+mod cancel;
 mod carry;
 mod chooser;
 mod disclose;
@@ -17,6 +18,7 @@ mod try_once;
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
+pub use cancel::cancel;
 use carry::Carry;
 pub use chooser::Chooser;
 use engines::{Assignment, Next, Watch};
@@ -130,7 +132,7 @@ fn pass(
             .then(|| Lab::load(&lab.root, Scope::Experiments(&[]), &store.cache()).ok());
         let all = whole.as_ref().and_then(Option::as_ref).unwrap_or(lab);
         summary.failed |=
-            !disclose::open_to_public(all, store, &conditions.outdated, &mut recorder, observer)?;
+            !disclose::open_to_public(all, store, &conditions, &mut recorder, observer)?;
     }
     // A correction of a settled experiment's rules still makes a new manifest.
     let due = Vec::from_iter(pending.due().map(|decision| decision.experiment));

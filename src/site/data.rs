@@ -43,7 +43,7 @@ pub fn started<'a>(analysis: &'a Analysis) -> &'a [usize] {
 
 pub fn grid(analysis: &Analysis) -> impl Serialize {
     #[derive(Serialize)]
-    struct Grid<'a> {
+    struct GridJson<'a> {
         domains: Vec<&'a str>,
         tasks: Vec<(usize, &'a str)>,
         counted: Vec<usize>,
@@ -68,7 +68,7 @@ pub fn grid(analysis: &Analysis) -> impl Serialize {
     let cpus = columns().filter(|_| analysis.mixed_cpu_tasks > 0).map(|all| {
         all.iter().map(|entry| entry.cpu.map(|cpu| models.insert_full(cpu).0)).collect()
     });
-    Grid {
+    GridJson {
         tasks,
         distinct: grid.distinct(),
         cpus: cpus.collect(),

@@ -108,7 +108,7 @@ impl Linked {
     /// A run's plans and logs with their titles, as far as the page has them.
     pub fn files(&self, run: &Run) -> Result<Vec<(String, String)>, LinkError> {
         #[derive(Deserialize)]
-        struct Shard {
+        struct DetailsFile {
             runs: Vec<Details>,
         }
         #[derive(Deserialize)]
@@ -119,7 +119,7 @@ impl Linked {
         let index: RunIndex = self.parts.json(&self.logs)?;
         let (shard, place) =
             index.find(self.results.layout.place(run.cell)).ok_or(LinkError::Damaged)?;
-        let details = self.parts.json::<Shard>(shard)?.runs.into_iter().nth(place);
+        let details = self.parts.json::<DetailsFile>(shard)?.runs.into_iter().nth(place);
         Ok(details.ok_or(LinkError::Damaged)?.files)
     }
 }

@@ -148,14 +148,14 @@ fn parse<'j, T: Deserialize<'j>>(
     format: impl Fn(&T) -> u32,
 ) -> Result<T, StoreError> {
     #[derive(Deserialize)]
-    struct Version {
+    struct WithFormat {
         format: u32,
     }
 
     let parsed = serde_json::from_slice::<T>(json);
     let format = match &parsed {
         Ok(parsed) => format(parsed),
-        Err(_) => serde_json::from_slice(json).map_or(FORMAT, |version: Version| version.format),
+        Err(_) => serde_json::from_slice(json).map_or(FORMAT, |version: WithFormat| version.format),
     };
     if format > FORMAT {
         return Err(StoreError::Newer { path: path.to_owned(), format });

@@ -10,7 +10,7 @@ use git2::{Commit, ObjectType, Oid, Tree};
 
 use super::batch::Opened;
 use super::moves::{Moves, labs_in};
-use super::snapshot::{Place, View};
+use super::snapshot::{RecordPlace, View};
 use super::{Batch, Manifest, Record, Snapshot, Store, StoreError, git, object_id, paths};
 use crate::lab::{Kind, LAB_FILE};
 
@@ -20,7 +20,7 @@ impl Store {
         let (all, own, mut places) = (self.places(roots)?, self.prefix(), Vec::new());
         let is_plain = own.is_empty() && all.keys().all(String::is_empty);
         for (prefix, trees) in all {
-            let mut place = Place { prefix, trees, view: View::All };
+            let mut place = RecordPlace { prefix, trees, view: View::All };
             if is_plain {
                 places.push(place);
                 continue;
@@ -102,7 +102,7 @@ impl Store {
     }
 
     /// Whether a manifest at `place` is this lab's; or with none there, whether it is the only lab.
-    fn has_own(&self, place: &Place<'_>) -> Result<bool, StoreError> {
+    fn has_own(&self, place: &RecordPlace<'_>) -> Result<bool, StoreError> {
         let mut has_any = false;
         for tree in &place.trees {
             let Some(folder) = git::entry(tree, paths::MANIFESTS)? else { continue };
@@ -119,7 +119,7 @@ impl Store {
     /// Whether this lab sees the file at `path` of `place`.
     pub(super) fn sees(
         &self,
-        place: &Place<'_>,
+        place: &RecordPlace<'_>,
         path: &str,
         blob: Oid,
     ) -> Result<bool, StoreError> {

@@ -14,11 +14,11 @@ use crate::run::job::Image;
 pub struct Snapshot<'s> {
     pub(super) store: &'s Store,
     /// Files only ever get added, so the records are the union of these.
-    pub(super) places: Vec<Place<'s>>,
+    pub(super) places: Vec<RecordPlace<'s>>,
 }
 
 /// The records that were written from one folder of the repository.
-pub(super) struct Place<'s> {
+pub(super) struct RecordPlace<'s> {
     pub prefix: String,
     pub trees: Vec<Tree<'s>>,
     pub view: View,

@@ -21,6 +21,7 @@ pub struct FileTask {
 
 impl KindOfTask for FileTask {
     const PLACEHOLDERS: &[Placeholder<Self>] = &[("problem", |task| &task.argument)];
+    const HAS_POLICIES: bool = false;
 
     fn find(folder: DomainFolder<'_>) -> Vec<FoundTask<Self>> {
         let DomainFolder { files: lab, path, entries, doc, table, faults } = folder;

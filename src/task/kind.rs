@@ -19,6 +19,8 @@ pub type Placeholder<K> = (&'static str, fn(&K) -> &str);
 pub trait KindOfTask: Sized + 'static {
     /// What a planner's command may ask for.
     const PLACEHOLDERS: &[Placeholder<Self>];
+    /// Whether a solution that has no cost is a policy, of some class of [`Solution`].
+    const HAS_POLICIES: bool;
 
     /// The tasks of a domain, in natural order.
     fn find(folder: DomainFolder<'_>) -> Vec<FoundTask<Self>>;

@@ -74,6 +74,10 @@ macro_rules! kinds {
                 }
             }
 
+            pub fn has_policies(&self) -> bool {
+                match self { $(TaskKind::$name(_) => <$kind>::HAS_POLICIES,)* }
+            }
+
             pub fn kept(&self) -> Vec<Id> {
                 match self { $(TaskKind::$name(task) => task.kept(),)* }
             }

@@ -1,7 +1,7 @@
 //! What someone with no key learns by watching the remote.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::Value;
@@ -20,6 +20,15 @@ fn lab(tasks: usize, first: &str) -> Lab {
     lab.walker("other", "true", "");
     lab.write(EXPERIMENT, PRIVATE);
     lab
+}
+
+/// `walker` fails on the second and the third task until the returned file exists.
+fn lab_with_errors(tasks: usize) -> (Lab, PathBuf) {
+    let lab = lab(tasks, "");
+    let gate = lab.temp.path().join("gate");
+    let first = format!("grep -Eq 'walk(2|3)' problem.pddl && [ ! -e {gate:?} ] && exit 1");
+    lab.walker("walker", &first, "");
+    (lab, gate)
 }
 
 /// For each push that brought sealed runs, each file's size and the list of runs at its head.
@@ -100,13 +109,7 @@ fn a_lone_run_and_a_jobs_runs_are_pushed_no_sooner_than_a_timeout() {
 
 #[test]
 fn a_retry_does_not_show_which_runs_were_errors() {
-    let (lab, key) = (lab(4, ""), new_key());
-    let gate = lab.temp.path().join("gate");
-    lab.walker(
-        "walker",
-        &format!("grep -Eq 'walk(2|3)' problem.pddl && [ ! -e {gate:?} ] && exit 1"),
-        "",
-    );
+    let ((lab, gate), key) = (lab_with_errors(4), new_key());
     let remote = lab.push();
     let state = || {
         with_key(&lab, &key, &["report", "secret", "--format", "json"]).exits(0).json()["state"]
@@ -196,13 +199,7 @@ fn runs_that_never_left_the_clone_are_sealed_once_they_are_private() {
 
 #[test]
 fn retracting_a_retry_does_not_show_which_runs_it_had() {
-    let (lab, key) = (lab(3, ""), new_key());
-    let gate = lab.temp.path().join("gate");
-    lab.walker(
-        "walker",
-        &format!("grep -Eq 'walk(2|3)' problem.pddl && [ ! -e {gate:?} ] && exit 1"),
-        "",
-    );
+    let ((lab, gate), key) = (lab_with_errors(3), new_key());
     let remote = lab.push();
     let ask = |args: &[&str]| with_key(&lab, &key, args).exits(0);
     ask(&PUBLISH);

@@ -337,3 +337,17 @@ fn a_host_planner_gets_no_file_that_the_caller_left_open() {
     shell.current_dir(&lab.root).args(["-c", script, env!("CARGO_BIN_EXE_planalyze")]);
     crate::support::Output::of(&mut shell).exits(0).says("solved");
 }
+
+#[test]
+fn verbose_also_tells_the_calls_of_git_and_each_run() {
+    let said = |more: &[&str]| {
+        let lab = Lab::with_tasks(1);
+        lab.walker("walker", "", "");
+        lab.experiment("first", &["walker"], "");
+        lab.push();
+        let said = lab.run(&[&["--publish"], more].concat()).stderr;
+        ["git push\n", "walker on walk/p1: "].map(|step| said.contains(step))
+    };
+    assert_eq!(said(&[]), [false; 2]);
+    assert_eq!(said(&["--verbose"]), [true; 2]);
+}

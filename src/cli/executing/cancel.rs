@@ -1,12 +1,10 @@
 use crate::base::diagnostic::Diagnostic;
-use crate::base::diagnostic::suggest;
 use crate::base::text::count;
 use crate::cli::context::Which;
 use crate::cli::{Context, Ending, Result};
 use crate::lab::Scope;
-use crate::note;
-use crate::runner::engines;
-use crate::store::{Record, Source, Store, Submission};
+use crate::store::Source;
+use crate::{note, runner};
 
 /// Cancel jobs on a Slurm cluster
 ///
@@ -24,16 +22,6 @@ pub struct Args {
     forget: bool,
 }
 
-fn forget(store: &Store, source: Source, submissions: &[Submission]) -> Result<()> {
-    let mut writer = store.writer(source)?;
-    for submission in submissions {
-        writer.add_record(Record::Submission(submission.closing()))?;
-    }
-    writer.save()?;
-    note!("Forgot {}.", count(submissions.len(), "job array"));
-    Ok(())
-}
-
 pub fn run(context: &Context, args: Args) -> Result {
     // Jobs can be cancelled while their experiment is broken or gone.
     let (lab, store) = context.open(Scope::Settings)?;
@@ -45,50 +33,7 @@ pub fn run(context: &Context, args: Args) -> Result {
     }
     let sources =
         args.which.source().map_or(vec![Source::Trials, Source::Published], |one| vec![one]);
-    let (mut jobs, mut exit, mut submitted) = (0, Ending::Success, Vec::new());
-    for machine in lab.machines.values().filter(|machine| machine.engine.traits().queues) {
-        for &source in &sources {
-            let mut open = store.snapshot(source)?.open_submissions(&machine.name)?;
-            submitted.extend(open.iter().map(|each| each.experiment.clone()));
-            open.retain(|each| {
-                args.experiments.is_empty() || args.experiments.contains(&each.experiment)
-            });
-            if open.is_empty() {
-                continue;
-            }
-            let queue = match engines::of(machine).queue(machine).transpose() {
-                Err(error) if args.forget => {
-                    error.within("no job is cancelled").warning().emit();
-                    None
-                }
-                queue => queue?,
-            };
-            for submission in &open {
-                if let Some(queue) = queue.as_ref().filter(|queue| queue.owns(submission)) {
-                    jobs += queue.cancel(submission)?;
-                    if args.forget {
-                        queue.discard(submission);
-                    }
-                } else if !args.forget {
-                    Diagnostic::new(format!(
-                        "the array {} of {} was submitted with another account, cluster or spool",
-                        submission.job, submission.experiment
-                    ))
-                    .fix("cancel it there, or give it up with --forget")
-                    .emit();
-                    exit = Ending::Failed;
-                }
-            }
-            if args.forget {
-                forget(&store, source, &open)?;
-            }
-        }
-    }
-    for name in
-        args.experiments.iter().filter(|name| !submitted.is_empty() && !submitted.contains(name))
-    {
-        note!("`{name}` has no jobs; {}", suggest(name, &submitted));
-    }
-    note!("Cancelled {}.", count(jobs, "job"));
-    Ok(exit)
+    let cancelled = runner::cancel(&lab, &store, &sources, &args.experiments, args.forget)?;
+    note!("Cancelled {}.", count(cancelled.jobs, "job"));
+    Ok(if cancelled.failed { Ending::Failed } else { Ending::Success })
 }

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use crate::base::diagnostic::{Cause, Diagnostic};
+use crate::base::diagnostic::Diagnostic;
 use crate::base::text::{count, size};
 use crate::cli::output::{emit, table};
 use crate::cli::{Context, Ending, Result};
@@ -25,12 +25,8 @@ pub struct Args {}
 struct Checklist(Vec<(Mark, String, String)>);
 
 impl Checklist {
-    fn add(&mut self, mark: Mark, subject: &str, text: impl ToString) {
-        self.0.push((mark, subject.to_owned(), text.to_string()));
-    }
-
-    fn add_error(&mut self, mark: Mark, subject: &str, error: &impl Cause) {
-        self.add(mark, subject, Diagnostic::of(error).on_one_line());
+    fn add(&mut self, mark: Mark, subject: &str, details: impl Into<Diagnostic>) {
+        self.0.push((mark, subject.to_owned(), details.into().on_one_line()));
     }
 }
 
@@ -59,11 +55,14 @@ async fn runtimes(checklist: &mut Checklist) -> Runtimes {
         Ok("rusage") => checklist.add(
             Mark::Note,
             "host",
-            "ptrace is forbidden (see kernel.yama.ptrace_scope), so the CPU time of a host \
-             planner's children is missed if it ignores SIGCHLD",
+            Diagnostic::new(
+                "ptrace is forbidden, so a host planner runs only if its entry lists its `files`, \
+                 and the runs of one that ignores SIGCHLD stay pending",
+            )
+            .fix("see kernel.yama.ptrace_scope"),
         ),
         Ok(_) => checklist.add(Mark::Ok, "host", "built-in and host planners can run"),
-        Err(error) => checklist.add_error(Mark::No, "host", error),
+        Err(error) => checklist.add(Mark::No, "host", Diagnostic::of(error)),
     }
 
     let docker = async {
@@ -77,7 +76,7 @@ async fn runtimes(checklist: &mut Checklist) -> Runtimes {
         checklist.add(Mark::Note, "docker", format!("it runs elsewhere: {}", describe(&machine)));
         Ok::<_, ExecuteError>(machine)
     };
-    let docker = docker.await.map_err(|error| checklist.add_error(Mark::Note, "docker", &error));
+    let docker = docker.await.map_err(|error| checklist.add(Mark::Note, "docker", error));
 
     let apptainer = async { Apptainer::find()?.probe().await }.await;
     match apptainer.as_ref().map(|(version, ready)| (version, cpu_method(ready))) {
@@ -90,7 +89,7 @@ async fn runtimes(checklist: &mut Checklist) -> Runtimes {
         Ok((version, _)) => {
             checklist.add(Mark::Ok, "apptainer", format!("Apptainer {version} works"))
         }
-        Err(error) => checklist.add_error(Mark::Note, "apptainer", error),
+        Err(error) => checklist.add(Mark::Note, "apptainer", Diagnostic::of(error)),
     }
     let apptainer = apptainer.ok().map(|_| here.clone());
     Runtimes { host: host.ok().map(|_| here), docker: docker.ok(), apptainer }
@@ -100,16 +99,16 @@ fn machines(lab: &Lab, runtimes: &Runtimes, checklist: &mut Checklist) {
     for machine in lab.machines.values() {
         let subject = format!("machine {}", machine.name);
         match engines::of(machine).examine(machine) {
-            Examination::Elsewhere(why) => checklist.add(Mark::Note, &subject, why.text()),
-            Examination::Broken(why) => checklist.add(Mark::No, &subject, why.text()),
+            Examination::Elsewhere(why) => checklist.add(Mark::Note, &subject, why),
+            Examination::Broken(why) => checklist.add(Mark::No, &subject, why),
             Examination::Works { about, forecast } => {
-                about.inspect(|about| checklist.add(Mark::Ok, &subject, about));
+                about.into_iter().for_each(|about| checklist.add(Mark::Ok, &subject, about));
                 let is_for_it = |e: &&Experiment| e.machine.name == machine.name && !e.frozen;
                 for experiment in lab.experiments.values().filter(is_for_it) {
                     let subject = format!("experiment {}", experiment.name);
                     match forecast(experiment, runtimes) {
                         Ok(how) => checklist.add(Mark::Ok, &subject, how),
-                        Err(why) => checklist.add(Mark::No, &subject, why.text()),
+                        Err(why) => checklist.add(Mark::No, &subject, why),
                     }
                 }
             }
@@ -126,7 +125,7 @@ fn repository(lab: &Lab, checklist: &mut Checklist) {
         checklist.add(Mark::Note, "key", text);
     }
     if let Some(Err(error @ StoreError::WhichRemote(_))) = store.as_ref().map(Store::lab_remote) {
-        return checklist.add_error(Mark::No, "repository", &error);
+        return checklist.add(Mark::No, "repository", error);
     }
     let Some(github) = store.and_then(|store| GitHub::of(&store)) else {
         let text = "it has no remote on GitHub, so whatever is on its default branch is approved";
@@ -145,8 +144,12 @@ pub fn run(context: &Context, _: Args) -> Result {
             machines(&lab, &runtimes, &mut checklist);
             repository(&lab, &mut checklist);
         }
-        Ok(Err(_)) => checklist.add(Mark::No, "lab", "it has faults; `planalyze check` shows them"),
-        Err(error) => checklist.add(Mark::Note, "lab", error.on_one_line()),
+        Ok(Err(_)) => checklist.add(
+            Mark::No,
+            "lab",
+            Diagnostic::new("it has faults").fix("`planalyze check` shows them"),
+        ),
+        Err(error) => checklist.add(Mark::Note, "lab", error),
     }
     let wrong = checklist.0.iter().any(|(mark, ..)| *mark == Mark::No);
     let rows = checklist.0.into_iter().map(|(mark, subject, text)| {

@@ -39,6 +39,7 @@ fn parse(domain: &ParsedDomain, problem: &[u8]) -> Result<Task, Diagnostics> {
 impl KindOfTask for PddlTask {
     const PLACEHOLDERS: &[Placeholder<Self>] =
         &[("domain", |_| DOMAIN_FILE), ("problem", |_| PROBLEM_FILE)];
+    const HAS_POLICIES: bool = true;
 
     fn find(folder: DomainFolder<'_>) -> Vec<FoundTask<Self>> {
         let found = |(name, [domain, problem]): (String, [InputFile; 2])| FoundTask {
