@@ -52,7 +52,7 @@ pub enum JudgeError {
     #[error("the runs of `{experiment}` were stopped after {limit}")]
     #[diagnostic(help("give --time at most that, or raise the experiment's `time` and run it"))]
     BeyondLimit { experiment: String, limit: String },
-    #[error("{0} is told its time limit, so its runs say nothing of a shorter one")]
+    #[error("the planner {0} is given its time limit, so its runs say nothing of a shorter one")]
     #[diagnostic(help(
         "run a copy of the experiment with that `time`; its other planners' runs are reused"
     ))]

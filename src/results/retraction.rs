@@ -35,10 +35,7 @@ impl AttemptFilter {
     /// None if there is no telling, because the attempt is sealed.
     fn fits(&self, stub: &Stub, stored: Option<&Stored>) -> Option<bool> {
         let AttemptFilter { runs, machine, hostname, cpu, since, until } = self;
-        // A sealed copy under other time limits goes with the run that it was made from.
-        let original = stored.and_then(|stored| Some(stored.attempt.borrowed.as_ref()?.run));
-        let is_named = |run: Id| runs.iter().any(|start| run.to_string().starts_with(start));
-        if !runs.is_empty() && !is_named(stub.run) && !original.is_some_and(is_named) {
+        if !runs.is_empty() && !runs.iter().any(|run| stub.run.to_string().starts_with(run)) {
             return Some(false);
         }
         if machine.is_none()

@@ -39,6 +39,11 @@ impl<'a> Carry<'a> {
         idle.flat_map(|queue| std::mem::take(&mut queue.copies)).collect()
     }
 
+    /// Those that are not stored yet.
+    pub fn waiting(&self) -> impl Iterator<Item = &&'a PendingRun<'a>> {
+        self.0.values().flat_map(|queue| &queue.copies)
+    }
+
     /// The copies that go with `run`, which is now stored.
     pub fn due_with(&mut self, run: Id) -> Vec<&'a PendingRun<'a>> {
         let mut queues = self.0.values_mut();

@@ -206,7 +206,8 @@ fn execute(
     if request.wait && !session.summary.interrupted && !watches.is_empty() {
         wait(session, watches, request.deadline)?;
     }
-    let queued = all.iter().filter(|run| run.experiment.machine.engine.traits().queues);
+    let asked = all.iter().copied().chain(session.carry.waiting().copied());
+    let queued = asked.filter(|run| run.experiment.machine.engine.traits().queues);
     session.summary.for_cluster = queued.filter(|run| !session.ended.contains(&run.id)).count();
     Ok(())
 }

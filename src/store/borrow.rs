@@ -1,8 +1,8 @@
 //! Fills the cells that have no attempt of their own with attempts under other time limits.
 //!
 //! Each other limit offers the attempt that counts there. The choice among them never looks at how
-//! they ended, so it favours no lucky run: first one that the experiment's last state has, then the
-//! earliest that had at least these limits, then the one with the longest. If the chosen attempt
+//! they ended, so it favours no lucky run: first the one that the experiment's last state has, unless
+//! its limits were raised since; then the earliest that had at least these limits; then the longest. If the chosen attempt
 //! tells nothing about these limits, the run is pending.
 
 use std::cmp::Reverse;
@@ -12,7 +12,7 @@ use super::build::{Builds, Outdated};
 use super::history::{History, Named};
 use super::table::{Demand, Slot, is_same_build};
 use super::time_limits::TimeLimits;
-use super::{Snapshot, StoreError, Stored};
+use super::{Cited, Snapshot, StoreError, Stored};
 use crate::base::id::Id;
 use crate::lab::Limits;
 use crate::lab::command::tells_time_limit;
@@ -33,14 +33,20 @@ struct Offer<'l> {
     is_latest: bool,
 }
 
+/// The experiment's last completed state.
+#[derive(Default)]
+struct LastState {
+    attempts: HashSet<Id>,
+    has_same_limits: bool,
+}
+
 /// Serves one table. It reads nothing until a cell needs it.
 pub(super) struct Borrower<'a> {
     snapshot: &'a Snapshot<'a>,
     layout: &'a Layout,
     demand: Demand<'a>,
     time_limits: Option<TimeLimits>,
-    /// The attempts of the experiment's last completed state.
-    cited: Option<HashSet<Id>>,
+    cited: Option<LastState>,
 }
 
 impl<'a> Borrower<'a> {
@@ -56,7 +62,7 @@ impl<'a> Borrower<'a> {
         let mut lenders = Vec::new();
         for variant in times.variants(&self.layout.planners[planner].series) {
             let (series, limits) = (variant.id(), variant.limits);
-            let history = self.snapshot.history(series)?;
+            let history = self.snapshot.history_to_count(series)?;
             lenders.extend((!history.attempts.is_empty()).then_some(Lender {
                 series,
                 limits,
@@ -66,12 +72,16 @@ impl<'a> Borrower<'a> {
         Ok(lenders)
     }
 
-    fn cited(&mut self) -> Result<&HashSet<Id>, StoreError> {
+    fn cited(&mut self) -> Result<&LastState, StoreError> {
         Ok(match &mut self.cited {
             Some(cited) => cited,
             none => {
                 let last = self.snapshot.last_manifest(&self.layout.experiment)?;
-                none.insert(last.into_iter().flat_map(|it| it.manifest.attempts).collect())
+                let state = |Cited { manifest, .. }| LastState {
+                    has_same_limits: manifest.layout.limits == self.layout.limits,
+                    attempts: manifest.attempts.into_iter().collect(),
+                };
+                none.insert(last.map(state).unwrap_or_default())
             }
         })
     }
@@ -127,12 +137,14 @@ impl<'a> Borrower<'a> {
             let (history, stub) = (&lender.history, named.0);
             let is_present = |other: &Named| is_same_build(other, Some(named));
             let executions = history.executions(stub.run, Some(stub), is_present);
-            if let Some(lent) = stored.lent(lender.limits, series.limits, executions) {
+            if let Some(lent) =
+                stored.lent((lender.series, lender.limits), stub.id, executions, series.limits)
+            {
                 *slot = Slot {
                     cell,
                     attempt: Some(stub.id),
                     counted: Some(lent),
-                    is_retracted: history.is_retracted(stub.id),
+                    is_retracted: history.is_withdrawn(stub.id),
                     executions,
                     next_round: slot.next_round.saturating_add(executions),
                 };
@@ -153,7 +165,9 @@ impl<'a> Borrower<'a> {
             let Limits { time_ms, wall_ms, .. } = lender.limits;
             let shorter = (!lender.limits.outlasts(wanted)).then_some(Reverse((time_ms, wall_ms)));
             let started = stored.attempt.measurement.started;
-            (!cited.contains(&named.0.id), !is_latest, shorter, started, stored.id)
+            let is_kept = (cited.has_same_limits || shorter.is_none())
+                && cited.attempts.contains(&named.0.id);
+            (!is_kept, !is_latest, shorter, started, stored.id)
         };
         Ok(offers.iter().min_by_key(|offer| rank(offer)))
     }

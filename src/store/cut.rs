@@ -4,6 +4,7 @@
 //! was surely still running when they were reached. Otherwise it tells nothing about them.
 
 use super::{Attempt, Borrowed, Stored};
+use crate::base::id::Id;
 use crate::lab::{GRACE, Limits};
 use crate::run::job::{Exit, Limit, Measurement, PlanFile, PlanState};
 
@@ -132,11 +133,19 @@ impl Attempt {
 }
 
 impl Stored {
-    /// Like [`Attempt::under`], and it notes where it comes from. Its run had that many `executions`.
-    pub(super) fn lent(&self, own: Limits, wanted: Limits, executions: u32) -> Option<Stored> {
+    /// Like [`Attempt::under`], and it notes where it comes from: the attempt called `name` of
+    /// `series`, whose run had that many `executions`.
+    pub(super) fn lent(
+        &self,
+        (series, own): (Id, Limits),
+        name: Id,
+        executions: u32,
+        wanted: Limits,
+    ) -> Option<Stored> {
         let mut attempt = self.attempt.under(own, wanted)?;
         let (run, time_ms) = (attempt.run, own.time_ms);
-        let first = || Box::new(Borrowed { run, time_ms, executions, logs: None });
+        let first =
+            || Box::new(Borrowed { run, series, attempt: name, time_ms, executions, logs: None });
         attempt.borrowed.get_or_insert_with(first).logs = Some(self.attempt.logs_name());
         Some(Stored { id: self.id, attempt, provenance: self.provenance.clone() })
     }

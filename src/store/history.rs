@@ -1,6 +1,7 @@
 //! All that is on record about the runs of one series.
 
 use std::cmp::Reverse;
+use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
@@ -35,6 +36,8 @@ pub struct History {
     turns: HashMap<Id, u32>,
     /// The CPU models of attempts whose content is absent, where their batch names it.
     locked_cpus: HashMap<Id, Arc<str>>,
+    /// The copies of attempts under other time limits that are retracted there.
+    orphans: HashSet<Id>,
 }
 
 impl History {
@@ -53,6 +56,11 @@ impl History {
 
     pub fn is_retracted(&self, attempt: Id) -> bool {
         self.next_turn(attempt) % 2 == 1
+    }
+
+    /// Whether it is retracted, or is a copy of one that is. See [`Snapshot::history_to_count`].
+    pub(super) fn is_withdrawn(&self, attempt: Id) -> bool {
+        self.is_retracted(attempt) || self.orphans.contains(&attempt)
     }
 
     pub fn of_run(&self, run: Id) -> &[Named] {
@@ -174,6 +182,22 @@ impl History {
 }
 
 impl Snapshot<'_> {
+    /// A history that also knows what became of the attempts that it has copies of.
+    pub(super) fn history_to_count(&self, series: Id) -> Result<History, StoreError> {
+        let (mut history, mut lenders) = (self.history(series)?, HashMap::new());
+        for (stub, stored) in &history.attempts {
+            let Some(from) = stored.as_ref().and_then(|it| it.attempt.borrowed.as_ref()) else {
+                continue;
+            };
+            let lender = match lenders.entry(from.series) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(place) => place.insert(self.history(from.series)?),
+            };
+            history.orphans.extend(lender.is_retracted(from.attempt).then_some(stub.id));
+        }
+        Ok(history)
+    }
+
     pub fn history(&self, series: Id) -> Result<History, StoreError> {
         let (folder, mut history) = (paths::series(series), History::default());
         let mut clear = HashSet::new();

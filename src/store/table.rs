@@ -67,7 +67,7 @@ impl<'a> Demand<'a> {
         match self.chosen {
             Some(chosen) => stub.id == chosen[place],
             None => {
-                !history.is_retracted(stub.id)
+                !history.is_withdrawn(stub.id)
                     && fits(history.cpu(attempt), cpu)
                     && stored.as_ref().is_none_or(|it| outdated.change(&it.provenance).is_none())
             }
@@ -128,7 +128,8 @@ impl Snapshot<'_> {
         let mut borrower = Borrower::new(self, &layout, demand);
         let mut slots = Vec::with_capacity(layout.size());
         for (planner, column) in layout.planners.iter().enumerate() {
-            let (history, program) = (self.history(column.series.id())?, demand.program(planner));
+            let (history, program) =
+                (self.history_to_count(column.series.id())?, demand.program(planner));
             let outdated =
                 program.map_or(Ok(Outdated::default()), |it| builds.outdated(it, [&history]))?;
             let change = |(_, stored): &Named| outdated.change(&stored.as_ref()?.provenance);
@@ -145,7 +146,7 @@ impl Snapshot<'_> {
                     cell,
                     attempt: counted.map(|(stub, _)| stub.id),
                     counted: counted.and_then(|(_, stored)| stored.clone()),
-                    is_retracted: counted.is_some_and(|(stub, _)| history.is_retracted(stub.id)),
+                    is_retracted: counted.is_some_and(|(stub, _)| history.is_withdrawn(stub.id)),
                     executions: history.executions(
                         cell.run,
                         counted.map(|(stub, _)| *stub),
@@ -231,10 +232,11 @@ impl Table {
     /// Makes it what it was under `limits`, whose times are no longer. Its runs keep their ids.
     pub fn cut(&mut self, limits: Limits) {
         let own = std::mem::replace(&mut self.layout.limits, limits);
+        let series = Vec::from_iter(self.layout.planners.iter().map(|column| column.series.id()));
         self.layout.planners.iter_mut().for_each(|column| column.series.limits = limits);
         for slot in &mut self.slots {
-            let Some(stored) = slot.counted.take() else { continue };
-            let then = stored.lent(own, limits, slot.executions);
+            let Some((stored, name)) = slot.counted.take().zip(slot.attempt) else { continue };
+            let then = stored.lent((series[slot.cell.planner], own), name, slot.executions, limits);
             slot.counted = then.map(|it| if it.attempt.measurement.is_cut() { it } else { stored });
             slot.attempt = slot.attempt.filter(|_| slot.counted.is_some());
         }

@@ -62,10 +62,10 @@ impl Snapshot<'_> {
         let (mut known, earlier): (HashSet<Id>, Times) =
             cache.load(series_name).unwrap_or_default();
         times.extend(earlier);
-        let before = known.len();
+        let (before, mut is_whole) = (known.len(), true);
         for series in self.all_series()? {
             if !known.contains(&series)
-                && let Some(limits) = self.limits_of(series, key.is_some())?
+                && let Some(limits) = self.limits_of(series, key.is_some(), &mut is_whole)?
             {
                 times.insert((limits.time_ms, limits.wall_ms));
                 known.insert(series);
@@ -74,22 +74,31 @@ impl Snapshot<'_> {
         if known.len() > before {
             cache.save(series_name, &(known, &times));
         }
-        states.insert(0, state);
+        states.splice(..0, is_whole.then_some(state));
         states.truncate(STATES);
         cache.save(name, &(states, &times));
         Ok(TimeLimits(times))
     }
 
-    /// Damage here is not reported: the series is most likely another experiment's.
-    fn limits_of(&self, series: Id, sealed: bool) -> Result<Option<Limits>, StoreError> {
+    /// Damage only clears `is_whole`: the series is most likely another experiment's.
+    fn limits_of(
+        &self,
+        series: Id,
+        sealed: bool,
+        is_whole: &mut bool,
+    ) -> Result<Option<Limits>, StoreError> {
         let folder = paths::series(series);
+        let of = |provenance: &Provenance| Some(provenance.series.as_ref()?.limits);
         let read = |(name, blob): (String, Oid)| {
-            let of = |provenance: &Provenance| Some(provenance.series.as_ref()?.limits);
-            if name.ends_with(paths::BATCH_END) {
-                return of(&provenance(self.store.repo.find_blob(blob).ok()?.content())?);
-            }
-            let opened = sealed.then(|| self.store.open_file(&name, blob))?.ok()?;
-            opened.batches().iter().find_map(|batch| of(&batch.provenance))
+            let limits = if name.ends_with(paths::BATCH_END) {
+                let blob = self.store.repo.find_blob(blob).ok();
+                blob.and_then(|blob| provenance(blob.content())).map(|it| of(&it))
+            } else {
+                let opened = sealed.then(|| self.store.open_file(&name, blob))?.ok();
+                opened.map(|it| it.batches().iter().find_map(|batch| of(&batch.provenance)))
+            };
+            *is_whole &= limits.is_some();
+            limits?
         };
         Ok(self.batch_files(&folder)?.find_map(read))
     }

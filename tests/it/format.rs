@@ -19,6 +19,28 @@ fn fixture(name: &str) -> (Lab, Value) {
     (lab, serde_json::from_slice(&std::fs::read(path.with_extension("json")).unwrap()).unwrap())
 }
 
+#[test]
+fn stored_runs_of_every_format_stand_for_other_time_limits() {
+    for (name, folder, experiment) in
+        [("format-1", ".", "open"), ("format-1-labs", "a", "main"), ("format-2", "a", "main")]
+    {
+        let (lab, _) = fixture(name);
+        let runs = || {
+            lab.planalyze(&["-C", folder, "runs", experiment, "--format", "json"]).exits(0).json()
+        };
+        let (before, settings) = (runs(), format!("{folder}/planalyze.toml"));
+        let time = regex::Regex::new(r"(?m)^time = .*").unwrap();
+        lab.write(&settings, &*time.replace(&lab.read(&settings), "time = '7m'"));
+        let (before, after) = (before.as_array().unwrap(), runs());
+        assert!(!before.is_empty());
+        assert_eq!(
+            crate::support::column(after.as_array().unwrap(), "/taken_from"),
+            crate::support::column(before, "/id"),
+            "{name}"
+        );
+    }
+}
+
 /// Each has a public lab and a sealed one with a retry, and both call their experiment `main`.
 #[test]
 fn labs_in_folders_keep_their_runs_states_and_links() {

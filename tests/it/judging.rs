@@ -137,7 +137,7 @@ fn a_planner_has_one_colour_in_every_experiment() {
     lab.planalyze(&["report", "second", "--format", "pgfplots"]).says("addplot[planner2, solid");
 
     // The view of changes is a part that the page loads.
-    write_experiment(&lab, "third", &[c], "tasks = ['walk']\n[limits]\ntime = '7s'");
+    write_experiment(&lab, "third", &[c], "tasks = ['walk']\nepoch = 2");
     lab.run(&[]);
     lab.planalyze(&["site", "--preview", "--out", "site"]).exits(0);
     let unpack = "for part in site/experiments/third/data/*; do cut -d'\"' -f4 $part | base64 -d | gunzip; done";

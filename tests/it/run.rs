@@ -103,7 +103,6 @@ fn each_input_executes_again() {
         (PLANNER, "TALLY", "MODE = \"x\", TALLY"),
         ("catalog/planners/walker/run.sh", "i=0", "i=0 # start"),
         ("catalog/domains/walk/domain.pddl", "(:action", "; a step\n(:action"),
-        ("planalyze.toml", "10s", "11s"),
         ("planalyze.toml", "256MiB", "255MiB"),
         (EXPERIMENT, "share", "epoch = 2\nshare"),
         ("planalyze.toml", "[limits]", "[machine.other]\n[limits]\nprocesses = 99"),

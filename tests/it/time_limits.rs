@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
+use crate::private_slurm::{Slurm, has_slurm};
 use crate::sealed::{new_key, with_key};
+use crate::stand_in::StandIn;
 use crate::support::{Lab, Output, column, git};
 
 /// It solves p1 at once. On p2 it has a plan at once and goes on, on p3 it never has one, and on p4
@@ -150,6 +152,62 @@ fn one_command_executes_only_the_longest_of_two_limits() {
 }
 
 #[test]
+fn the_choice_among_runs_favours_no_lucky_one() {
+    let lab = Lab::with_tasks(1);
+    lab.walker("mine", "[ -e \"$TALLY.lucky\" ] || exit 1", "");
+    let luck = lab.temp.path().join("tally.lucky");
+    let retract = |args: &[&str]| lab.planalyze(&[&["retract"], args].concat()).exits(0);
+    // Each is hidden while the next is executed, as if they came from several clones.
+    for (name, time, is_lucky) in
+        [("a", "5s", true), ("b", "10s", false), ("c", "40s", true), ("d", "20s", false)]
+    {
+        if is_lucky { std::fs::write(&luck, "") } else { std::fs::remove_file(&luck) }.unwrap();
+        limit(&lab, name, time);
+        lab.run(&[name]);
+        retract(&["--machine", "default", "--reason", "x"]);
+    }
+    retract(&["--machine", "default", "--undo"]);
+    for (time, lender) in [("1s", "a"), ("7s", "b"), ("15s", "c"), ("1m", "c")] {
+        limit(&lab, "e", time);
+        assert_eq!(lab.runs("e")[0]["taken_from"], lab.runs(lender)[0]["id"], "{time}");
+    }
+}
+
+#[test]
+fn a_raised_limit_prefers_a_longer_run_to_its_own_timeout() {
+    let lab = lab(3);
+    limit(&lab, "e", "100ms");
+    lab.run(&[]);
+    limit(&lab, "long", "300ms");
+    lab.run(&[]);
+    limit(&lab, "e", "200ms");
+    lab.run(&[]).says("Nothing to run.");
+}
+
+#[test]
+fn a_cluster_gets_only_what_had_reached_the_limit() {
+    if !has_slurm() {
+        return;
+    }
+    let mut lab = StandIn::new();
+    let _slurm = Slurm::start(&mut lab, "");
+    lab.env.push(("PLANALYZE_KEY", new_key()));
+    let run = |share: &str, epoch: u32, wall: &str| {
+        let keys = format!("machine = 'cluster'\nepoch = {epoch}\nlimits.wall_time = '{wall}'");
+        lab.experiment("e", &["host:plans", "host:sleeps"], &keys);
+        lab.edit("experiments/e.toml", "public", share);
+        lab.push();
+        lab.planalyze(&["run", "--publish", "--allow-host", "--wait"]).exits(0)
+    };
+    for (share, epoch) in [("public", 1), ("private", 2)] {
+        run(share, epoch, "2s").says("Submitted 2 runs");
+        run(share, epoch, "3s").says("Submitted 1 run");
+        assert!(!run(share, epoch, "1500ms").stderr.contains("Submitted"));
+        lab.planalyze(&["status", "e"]).exits(0).says("2/2");
+    }
+}
+
+#[test]
 fn a_sleeping_planner_is_cut_at_the_wall_limit() {
     let lab = Lab::with_tasks(1);
     lab.walker("sleeper", "sleep 3", "");
@@ -235,6 +293,7 @@ fn sealed_runs_are_reused_and_only_the_key_shows_which() {
     secret("200ms");
     publish();
     assert_eq!(lab.executions(), ["1", "2", "3"]);
+    let first = runs()[0]["id"].as_str().unwrap().to_owned();
 
     secret("400ms");
     cost().says("executes 3 new runs");
@@ -262,6 +321,13 @@ fn sealed_runs_are_reused_and_only_the_key_shows_which() {
     assert_eq!(column(runs().as_array().unwrap(), "/outcome"), ["solved", "solved", "timeout"]);
     assert_eq!(lab.executions(), [""; 0]);
     assert_eq!(crate::sealed::markers_in_history(&remote), 0);
+
+    // A copy goes with its original, even if that is retracted with no key.
+    let retract =
+        |more: &[&str]| lab.planalyze(&[&["retract", &first, "--publish"], more].concat());
+    retract(&["--reason", "x"]).exits(0);
+    assert_eq!(runs().as_array().unwrap().len(), 2);
+    retract(&["--undo"]).exits(0);
 
     // A public experiment takes nothing from sealed runs.
     limit(&lab, "open", "150ms");

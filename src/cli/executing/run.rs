@@ -99,7 +99,8 @@ fn show_comparisons(reader: &Reader<'_>, summary: &Summary, request: &Request) -
 /// only some configs miss may be about something that those do not print.
 fn note_unmatched(results: &Results) {
     let mut matched: IndexMap<_, bool> = IndexMap::new();
-    for run in results.runs.iter().filter(|run| run.judgement.outcome == Outcome::Solved) {
+    let whole = results.runs.iter().filter(|run| !run.attempt.measurement.is_cut());
+    for run in whole.filter(|run| run.judgement.outcome == Outcome::Solved) {
         let column = &results.layout.planners[run.cell.planner];
         for (metric, value) in results.metrics.iter().zip(&run.judgement.metrics) {
             if column.rules.metrics.iter().any(|rule| rule.name == metric.name) {

@@ -106,6 +106,9 @@ pub struct Attempt {
 pub struct Borrowed {
     /// The run that was executed.
     pub run: Id,
+    pub series: Id,
+    /// The id or alias of its attempt.
+    pub attempt: Id,
     /// Its CPU time limit, in milliseconds.
     pub time_ms: u64,
     /// How often it had been executed by then.
