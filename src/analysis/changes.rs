@@ -203,7 +203,7 @@ impl<'a> PlannerChange<'a> {
         let mut changed: Vec<TaskChange> = changed.collect();
         changed.sort_by_key(|task| task.change);
         let is_same = |[a, b]: [&TaskRuns; 2]| {
-            let of = |run: &Run| (run.attempt.logs_name(), run.attempt.measurement.clone());
+            let of = |run: &Run| (run.attempt.logs_name(), run.attempt.measurement.cpu_time);
             a.runs.iter().map(of).eq(b.runs.iter().map(of))
         };
         PlannerChange {
