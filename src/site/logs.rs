@@ -225,7 +225,8 @@ impl ShardWriter<'_> {
 
 /// A run's plans and logs with their titles, each cut to about `most` bytes.
 fn files(run: &Run, logs: &Logs, most: usize) -> Vec<(String, String)> {
-    let plans = logs.plan_files(&run.attempt);
+    let start = run.provenance.sealed.then(|| run.attempt.start());
+    let plans = logs.plan_files(start.as_ref().unwrap_or(&run.attempt));
     let plans =
         plans.map(|(file, content)| (file.to_string(), excerpt(run, content, 0, &[], most)));
     let streams = [("stdout", &logs.stdout), ("stderr", &logs.stderr)].into_iter();

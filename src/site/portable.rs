@@ -36,7 +36,7 @@ impl Portable {
                 provenances.push(run.provenance.clone());
                 provenances.len() - 1
             });
-            (run.cell, run.attempt.clone(), place, run.attempts, run.judgement.clone())
+            (run.cell, run.attempt.start(), place, run.attempts, run.judgement.clone())
         });
         let Results { layout, citation, metrics, .. } = results;
         let (layout, citation, metrics) = (layout.clone(), citation.clone(), metrics.clone());

@@ -9,7 +9,7 @@ use std::io::{self, Read};
 
 use super::{StoreError, batch};
 use crate::base::id::Id;
-use crate::run::job::{Captured, PlanFile};
+use crate::run::job::{Captured, PlanFile, PlanState};
 
 /// What a sealed archive is sealed as.
 pub(super) const LABEL: &[u8] = b"logs";
@@ -48,16 +48,15 @@ impl Logs {
         files.filter(|(file, content)| !file.is_stdout() || content.len() > self.stdout.head.len())
     }
 
-    /// Without anything that may have come after `attempt` was cut.
+    /// The logs of [`super::Attempt::start`]: nothing that may have come after `attempt` was cut.
     pub fn until(self, attempt: &super::Attempt) -> Logs {
         if !attempt.measurement.is_cut() {
             return self;
         }
         let plans = attempt.plans.iter().zip(&self.plans);
-        Logs {
-            plans: plans.map(|(file, all)| file.in_time(all).to_vec()).collect(),
-            ..Logs::default()
-        }
+        let plans = plans.filter(|(file, _)| file.state != PlanState::Late);
+        let plans = plans.map(|(file, all)| file.in_time(all).to_vec()).collect();
+        Logs { plans, ..Logs::default() }
     }
 
     /// The end of stdout and then stderr, in short lines.

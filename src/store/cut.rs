@@ -81,6 +81,13 @@ impl Moment {
 }
 
 impl Attempt {
+    /// With no trace of the plans that came after it was cut, for readers who may not know of them.
+    pub fn start(&self) -> Attempt {
+        let mut start = self.clone();
+        start.plans.retain(|file| file.state != PlanState::Late || !self.measurement.is_cut());
+        start
+    }
+
     /// This attempt, which had the limits `own`, under `wanted`. They differ only in times.
     pub fn under(&self, own: Limits, wanted: Limits) -> Option<Attempt> {
         let measured = &self.measurement;

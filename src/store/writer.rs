@@ -351,10 +351,9 @@ impl Writer<'_> {
                 for alias in aliases {
                     self.add(Entry::new(provenance.clone(), Record::Alias(alias)))?;
                 }
-                let mut attempt = stored.attempt.clone();
-                let own = logs.get(&attempt.logs_name()).cloned().unwrap_or_default();
+                let own = logs.get(&stored.attempt.logs_name()).cloned().unwrap_or_default();
                 // The rest of a longer run stays sealed.
-                let own = own.until(&attempt);
+                let (mut attempt, own) = (stored.attempt.start(), own.until(&stored.attempt));
                 attempt.borrowed.iter_mut().for_each(|borrowed| borrowed.logs = None);
                 self.add(Entry::attempt(provenance, attempt, &own)?)?;
             }

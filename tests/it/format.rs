@@ -29,8 +29,7 @@ fn stored_runs_of_every_format_stand_for_other_time_limits() {
             lab.planalyze(&["-C", folder, "runs", experiment, "--format", "json"]).exits(0).json()
         };
         let (before, settings) = (runs(), format!("{folder}/planalyze.toml"));
-        let time = regex::Regex::new(r"(?m)^time = .*").unwrap();
-        lab.write(&settings, &*time.replace(&lab.read(&settings), "time = '7m'"));
+        lab.edit(&settings, "10s", "7m");
         let (before, after) = (before.as_array().unwrap(), runs());
         assert!(!before.is_empty());
         assert_eq!(

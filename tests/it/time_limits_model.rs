@@ -151,7 +151,7 @@ fn reused_outcomes_and_costs_equal_fresh_ones() {
             let (fresh, fresh_logs) = execute(&script, limits, grace);
             let expected = figures(&fresh, &fresh_logs);
             prop_assert_eq!(figures(&attempt, &logs), expected);
-            prop_assert_eq!(figures(&attempt, &logs.clone().until(&attempt)), expected);
+            prop_assert_eq!(figures(&attempt.start(), &logs.clone().until(&attempt)), expected);
             let (known, fresh) = (&attempt.measurement, fresh.measurement);
             if known.is_cut() && known.stopped != Some(Limit::Time) {
                 prop_assert_eq!(known.stopped, fresh.stopped);

@@ -120,11 +120,7 @@ pub struct PlanFile {
 impl PlanFile {
     /// The part of its `content` that came within the limits.
     pub fn in_time<'c>(&self, content: &'c [u8]) -> &'c [u8] {
-        match self.arrivals.last() {
-            _ if self.state == PlanState::Late => &[],
-            Some(&(length, _)) => content.get(..length).unwrap_or(content),
-            None => content,
-        }
+        self.arrivals.last().and_then(|&(length, _)| content.get(..length)).unwrap_or(content)
     }
 }
 
