@@ -31,6 +31,7 @@ BENCHMARKS = [
     "scale",
     "size",
     "report",
+    "imported",
     "commands",
     "fond",
     "stability",

@@ -43,6 +43,8 @@ type Values = (number | string | null)[][];
 
 interface Grid {
   domains: string[];
+  /** For each domain, its row in tables by domain. */
+  groups: string[];
   tasks: [domain: number, problem: string][];
   counted: number[];
   /** The counted tasks without copies. Pairs are compared on these. */
@@ -96,15 +98,15 @@ interface RunDetails {
   wall_time: number | null;
   peak_memory: number | null;
   taken?: string;
-  /** Seconds since 1970. */
-  started: number;
+  /** Seconds since 1970. An imported run has none. */
+  started: number | null;
   /** Its place in the shard's `provenances`. */
   provenance: number;
-  ended: string;
+  ended: string | null;
   attempts: number;
   /** Its place in the shard's `commands`. */
   command: number;
-  metrics: (number | string | null)[];
+  metrics: (number | number[] | string | null)[];
   files: [name: string, text: string][];
 }
 

@@ -6,7 +6,7 @@ const Plots = (() => {
 
   /** Those of `tasks` in one domain, or all. @param {Grid} grid @param {number[]} tasks @param {string} domain */
   const within = (grid, tasks, domain) =>
-    tasks.filter((task) => !domain || grid.domains[grid.tasks[task][0]] === domain);
+    tasks.filter((task) => !domain || grid.groups[grid.tasks[task][0]] === domain);
 
   /** @param {Grid} grid @param {number} task */
   const taskName = (grid, task) => `${grid.domains[grid.tasks[task][0]]}/${grid.tasks[task][1]}`;

@@ -41,16 +41,26 @@ const RunPanel = (() => {
       ["Taken", run.taken ?? null, ""],
       ["Executions", run.attempts > 1 ? run.attempts : null, ""],
     ];
-    for (const [at, name] of index.run_metrics.entries()) figures.push([name, run.metrics[at], ""]);
-    const started = new Date(run.started * 1000).toISOString().replace(/T(.*)\..*/, " $1 UTC");
+    for (const [at, name] of index.run_metrics.entries()) {
+      const value = run.metrics[at];
+      figures.push([name, Array.isArray(value) ? value.join(", ") : value, ""]);
+    }
     const known = figures.filter(([, value]) => value !== null);
+    const verdict = [
+      element("p", {}, element("span", { class: `pill ${run.outcome}` }, run.outcome)),
+      ...(run.reason ? [section("Verdict", block(run.reason, "wrapped"))] : []),
+      list(known.map(([label, value, unit]) => [label, View.figure(value ?? "") + unit])),
+    ];
+    if (run.started === null) {
+      const origin = "It was imported, and not checked here.";
+      return [...verdict, element("p", { class: "muted" }, origin)];
+    }
+    const started = new Date(run.started * 1000).toISOString().replace(/T(.*)\..*/, " $1 UTC");
     const files = run.files.map(([name, text]) => section(name, block(text)));
     const silent = run.peak_memory === null ? "No log of it is shown." : "It printed nothing.";
     const absent = index.logs ? silent : "This site was built without logs.";
     return [
-      element("p", {}, element("span", { class: `pill ${run.outcome}` }, run.outcome)),
-      ...(run.reason ? [section("Verdict", block(run.reason, "wrapped"))] : []),
-      list(known.map(([label, value, unit]) => [label, View.figure(value ?? "") + unit])),
+      ...verdict,
       section("Command", block(shard.commands[run.command], "wrapped")),
       ...(files.length ? files : [element("p", { class: "muted" }, absent)]),
       section(

@@ -17,7 +17,7 @@ const Tasks = (() => {
     const code = String(index.outcomes.indexOf(show));
     const [counted, distinct] = [new Set(grid.counted), new Set(grid.distinct)];
     return [...grid.tasks.keys()].filter((task) => {
-      if (domain && grid.domains[grid.tasks[task][0]] !== domain) return false;
+      if (domain && grid.groups[grid.tasks[task][0]] !== domain) return false;
       const name = Plots.taskName(grid, task).toLowerCase();
       if (!words.every((word) => name.includes(word))) return false;
       /** @param {number} planner */

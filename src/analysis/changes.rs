@@ -7,11 +7,12 @@ use serde::Serialize;
 use super::differences::Differences;
 use super::grid::{Grid, TaskRuns, cpu_model};
 use super::pairs::{self, Comparison};
-use super::{checks, figure, finding};
+use super::{checks, figure, finding, imported};
+use crate::base::id::Id;
 use crate::base::text::{self, count};
 use crate::judge::Run;
 use crate::lab::Outcome;
-use crate::run::schedule::Layout;
+use crate::run::schedule::{Layout, Row};
 
 #[derive(Debug, Serialize)]
 pub struct Changes<'a> {
@@ -85,10 +86,15 @@ impl<'a> Changes<'a> {
     /// `planners` pairs an index of `after` with one of `before`.
     pub fn between(after: &Grid<'a>, before: &Grid<'a>, planners: &[[usize; 2]]) -> Changes<'a> {
         let (new, old) = (&after.results.layout, &before.results.layout);
+        let imports = planners.iter().flat_map(|&[a, b]| [new.import_of(a), old.import_of(b)]);
+        let imports = Vec::from_iter(imports.flatten());
+        // Of an imported run's task, only the name is known.
+        let key =
+            |row: &Row| if imports.is_empty() { row.digest } else { Id::of(row.name().as_bytes()) };
         let mut old_tasks: HashMap<_, _> =
-            old.tasks.iter().enumerate().map(|(index, row)| (row.digest, index)).collect();
+            old.tasks.iter().enumerate().map(|(index, row)| (key(row), index)).collect();
         let shared: Vec<[usize; 2]> = (new.tasks.iter().enumerate())
-            .filter_map(|(index, row)| Some([index, old_tasks.remove(&row.digest)?]))
+            .filter_map(|(index, row)| Some([index, old_tasks.remove(&key(row))?]))
             .collect();
         let mut changes: Vec<PlannerChange> =
             planners.iter().map(|&pair| PlannerChange::new(after, before, pair, &shared)).collect();
@@ -96,7 +102,11 @@ impl<'a> Changes<'a> {
         let tested = changes.iter_mut().filter(|change| !change.is_nothing());
         pairs::correct(tested.map(|change| &mut change.comparison));
         changes.iter_mut().for_each(|change| change.finding = change.sentence());
-        let mut warnings = conditions(new, old);
+        let mut warnings = if imports.is_empty() {
+            conditions(new, old)
+        } else {
+            imported::warnings([after, before], planners)
+        };
         if changes.iter().any(|change| change.comparison.mixed_cpu > 0) {
             let models = |grid: &Grid, side: usize| {
                 let entries = planners.iter().flat_map(|pair| {

@@ -146,7 +146,8 @@ impl Differences {
     pub(super) fn between(parties: [Party; 2], tasks: Vec<[usize; 2]>) -> Differences {
         let mut domains = IndexMap::<_, Vec<_>>::new();
         for (index, [_, task]) in tasks.iter().enumerate() {
-            let domain = parties[1].0.results.layout.tasks[*task].domain.as_str();
+            let layout = &parties[1].0.results.layout;
+            let domain = layout.scheme.group(&layout.tasks[*task].domain);
             domains.entry(domain).or_default().push(index);
         }
         let [old, new] = parties.map(|(grid, _)| Measure::all(grid.results));

@@ -84,10 +84,11 @@ pub(super) fn places(analysis: &Analysis) -> Option<String> {
 /// Says so if a significant lead in coverage rests on one domain, whose tasks are not independent.
 fn sole_domain(analysis: &Analysis, [a, b]: [usize; 2]) -> Option<String> {
     let (grid, whole) = (&analysis.grid, &analysis.pairs.first()?.comparison);
+    let layout = &grid.results.layout;
     let mut by_domain: IndexMap<&str, [usize; 2]> = IndexMap::new();
     for task in grid.distinct() {
         let [a, b] = [a, b].map(|planner| grid.entry(planner, task).solved());
-        let counts = by_domain.entry(&grid.results.layout.tasks[task].domain).or_default();
+        let counts = by_domain.entry(layout.scheme.group(&layout.tasks[task].domain)).or_default();
         *counts = [counts[0] + usize::from(a && !b), counts[1] + usize::from(b && !a)];
     }
     let (domain, [wins, losses]) =

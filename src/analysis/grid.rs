@@ -2,9 +2,10 @@
 
 use indexmap::IndexMap;
 
+use super::competition::Track;
 use super::stats;
 use crate::judge::Run;
-use crate::lab::Outcome;
+use crate::lab::{Bound, Outcome};
 use crate::results::Results;
 
 /// Departures from the default rules. Reports disclose each.
@@ -15,6 +16,9 @@ pub struct Scoring {
     pub zero_domains: bool,
     /// Counts `unverified` runs as solved.
     pub count_unverified: bool,
+    /// With `zero_domains`, the rest of the rules of IPC 2023, for this track.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub competition: Option<Track>,
 }
 
 #[derive(Debug)]
@@ -25,12 +29,17 @@ pub struct Grid<'a> {
     entries: Vec<TaskRuns<'a>>,
     /// The planners that have finished a run. The others are in no comparison.
     pub started: Vec<usize>,
-    is_counted: Vec<bool>,
+    pub(super) is_counted: Vec<bool>,
     /// For each task, the best cost of a valid plan in this experiment.
     pub best_cost: Vec<Option<f64>>,
+    pub(super) bounds: Vec<Option<Bound>>,
+    /// The rows of tables by domain, each a domain or a group.
     pub(super) domains: Vec<DomainTasks<'a>>,
     /// The planners and domains that [`Scoring::zero_domains`] struck out.
     pub(super) zeroed: Vec<(usize, &'a str)>,
+    pub(super) disqualified: Vec<usize>,
+    /// The planners and tasks whose entries changed places, for the better of two variants.
+    swaps: Vec<(usize, [usize; 2])>,
 }
 
 #[derive(Debug)]
@@ -125,7 +134,7 @@ impl<'a> TaskRuns<'a> {
             time: median(false, |run| Some(solved_at(run))),
             cost: median(maximize, |run| run.judgement.cost),
             maximize,
-            cpu: runs.iter().all(|run| cpu_model(run) == cpu).then_some(cpu),
+            cpu: runs.iter().all(|run| cpu_model(run) == cpu && !run.is_untimed()).then_some(cpu),
         }
     }
 
@@ -175,32 +184,69 @@ impl<'a> Grid<'a> {
             (0..tasks).map(|task| !started.is_empty() && finished(task)).collect();
         let mut domains: IndexMap<&str, DomainTasks> = IndexMap::new();
         for (task, row) in layout.tasks.iter().enumerate() {
-            let name = row.domain.as_str();
+            let name = layout.scheme.group(&row.domain);
             let domain =
                 domains.entry(name).or_insert(DomainTasks { name, tasks: vec![], counted: vec![] });
             domain.tasks.push(task);
             domain.counted.extend(is_counted[task].then_some(task));
         }
         let domains = domains.into_values().collect();
-        let zeroed = Vec::new();
-        let mut grid =
-            Grid { results, options, entries, started, is_counted, best_cost, domains, zeroed };
+        let known = Some(&layout.scheme.bounds).filter(|known| !known.is_empty());
+        let bounds = layout.tasks.iter().map(|row| known?.get(&row.name()).copied()).collect();
+        let (zeroed, disqualified, swaps) = Default::default();
+        let mut grid = Grid {
+            results,
+            options,
+            entries,
+            started,
+            is_counted,
+            best_cost,
+            bounds,
+            domains,
+            zeroed,
+            disqualified,
+            swaps,
+        };
+        if options.competition.is_some() {
+            grid.pool_variants();
+        }
         if options.zero_domains {
             let offences = results.runs.iter().filter(|run| grid.forfeits_domain(run));
             let domain = |run: &Run| layout.tasks[run.cell.task].domain.as_str();
-            grid.zero_domains(offences.map(|run| (run.cell.planner, domain(run))).collect());
+            let mut zeroed = offences.map(|run| (run.cell.planner, domain(run))).collect();
+            if options.competition.is_some() {
+                grid.disqualify(&mut zeroed);
+            }
+            grid.zero_domains(zeroed);
+        }
+        if let Some(track) = options.competition {
+            grid.keep_better_variants(track);
         }
         grid
     }
 
     /// The same entries, tasks and best costs for `shown`, which has only these `planners`.
     pub(super) fn view(self, shown: &'a Results, planners: &[usize]) -> Grid<'a> {
-        let Grid { options, is_counted, best_cost, domains, zeroed, .. } = self;
-        let own = Grid::new(shown, Scoring { zero_domains: false, ..options });
-        let mut grid = Grid { options, is_counted, best_cost, domains, ..own };
-        let moved = |(old, domain)| Some((planners.iter().position(|&p| p == old)?, domain));
-        grid.zero_domains(zeroed.into_iter().filter_map(moved).collect());
+        let Grid { options, is_counted, best_cost, bounds, domains, zeroed, swaps, .. } = self;
+        let own = Grid::new(shown, Scoring { zero_domains: false, competition: None, ..options });
+        let mut grid = Grid { options, is_counted, best_cost, bounds, domains, ..own };
+        let moved = |old| planners.iter().position(|&planner| planner == old);
+        grid.zero_domains(zeroed.into_iter().filter_map(|(p, it)| Some((moved(p)?, it))).collect());
+        grid.swap(swaps.into_iter().filter_map(|(p, it)| Some((moved(p)?, it))).collect());
         grid
+    }
+
+    pub(super) fn swap(&mut self, swaps: Vec<(usize, [usize; 2])>) {
+        let tasks = self.is_counted.len();
+        for &(planner, [a, b]) in &swaps {
+            self.entries.swap(planner * tasks + a, planner * tasks + b);
+        }
+        self.swaps = swaps;
+    }
+
+    /// The cost of the best plan that the bounds know of.
+    pub fn known_cost(&self, task: usize, maximize: bool) -> Option<f64> {
+        self.bounds[task]?.known(maximize)
     }
 
     fn zero_domains(&mut self, mut zeroed: Vec<(usize, &'a str)>) {
@@ -221,9 +267,15 @@ impl<'a> Grid<'a> {
         run.judgement.outcome == Outcome::Invalid || self.is_suboptimal(run)
     }
 
-    /// Whether a planner that claims optimality delivered a worse plan than some other run.
+    /// Whether a planner that claims optimality delivered a worse plan than is known.
     pub(super) fn is_suboptimal(&self, run: &Run) -> bool {
-        let costs = self.best_cost[run.cell.task].zip(run.judgement.cost);
+        let known = self.known_cost(run.cell.task, run.judgement.maximize);
+        [self.best_cost[run.cell.task], known].into_iter().any(|best| self.is_beaten(run, best))
+    }
+
+    /// Whether `best` refutes a claim that `run`'s plan is optimal.
+    pub(super) fn is_beaten(&self, run: &Run, best: Option<f64>) -> bool {
+        let costs = best.zip(run.judgement.cost);
         let is_beaten = |(best, cost)| beats(best, cost, std::slice::from_ref(run));
         self.results.layout.planners[run.cell.planner].optimal && costs.is_some_and(is_beaten)
     }

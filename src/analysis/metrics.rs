@@ -39,6 +39,13 @@ const OWN: [(&str, &str, MeasureSource); 5] = [
     ("peak_memory", "MiB", MeasureSource::Memory),
 ];
 
+/// With the names that Downward Lab and the competitions give to times.
+fn is_time(name: &str) -> bool {
+    ["time", "runtime", "time_for_first_plan"].contains(&name)
+        || name.starts_with("translator_time_")
+        || name.ends_with("_time") && !name.starts_with("score_")
+}
+
 impl Measure {
     /// The numeric measures, `time_to_solution` first.
     pub fn all(results: &Results) -> Vec<Measure> {
@@ -54,7 +61,7 @@ impl Measure {
             Measure {
                 name: if taken { format!("metrics.{name}") } else { name.clone() },
                 better: metric.better,
-                unit: if name == "time" || name.ends_with("_time") { "s" } else { "" },
+                unit: if is_time(name) { "s" } else { "" },
                 origin: MeasureSource::Metric(index),
             }
         });
@@ -62,15 +69,15 @@ impl Measure {
     }
 
     fn of_run(&self, run: &Run) -> Option<f64> {
-        let (judgement, measurement) = (&run.judgement, &run.attempt.measurement);
+        let judgement = &run.judgement;
         match self.origin {
-            MeasureSource::Time => Some(solved_at(run)),
+            MeasureSource::Time => (!run.is_untimed()).then(|| solved_at(run)),
             MeasureSource::Cost { maximize } => {
                 judgement.cost.filter(|_| judgement.maximize == maximize)
             }
-            MeasureSource::CpuTime => measurement.known_cpu_time(),
+            MeasureSource::CpuTime => run.measured()?.known_cpu_time(),
             MeasureSource::Memory => {
-                Some(measurement.known_peak_memory()? as f64 / f64::from(1 << 20))
+                Some(run.measured()?.known_peak_memory()? as f64 / f64::from(1 << 20))
             }
             MeasureSource::Metric(index) => match judgement.metrics[index] {
                 Some(Value::Number(number)) => Some(number),
@@ -96,7 +103,7 @@ impl Measure {
     }
 
     pub(super) fn rule(&self) -> Rule {
-        match self.is_cost() || self.name == "solution_size" {
+        match self.is_cost() || ["solution_size", "plan_length"].contains(&&*self.name) {
             true => Rule::Sum,
             false => Rule::GeometricMean { floor: self.is_time().then_some(TIME_FLOOR) },
         }

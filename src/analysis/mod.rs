@@ -5,10 +5,12 @@
 
 mod changes;
 mod checks;
+mod competition;
 mod differences;
 pub mod figure;
 mod finding;
 mod grid;
+pub mod imported;
 mod metrics;
 mod pairs;
 mod rule;
@@ -24,6 +26,7 @@ mod view;
 
 pub use changes::{Changes, PlannerChange, Side, TaskChange};
 pub use checks::{CheckSeverity, CrossCheck};
+pub use competition::Track;
 pub use differences::{Differences, MetricChange, Shift, TimeChange};
 pub use finding::pair_sentence;
 pub use grid::{Grid, Scoring, TaskRuns, improves};

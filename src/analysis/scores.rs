@@ -28,6 +28,15 @@ pub(super) fn quality(cost: f64, best: f64) -> f64 {
     if ratio > 0.0 { ratio } else { 0.0 }
 }
 
+/// As in the competitions, it is above 1 for a plan that beats the `known` cost.
+fn quality_against(cost: f64, known: f64, maximize: bool) -> f64 {
+    match improves(cost, known, maximize) {
+        true if cost > 0.0 && known > 0.0 => cost.max(known) / cost.min(known),
+        true => 1.0,
+        false => quality(cost, known),
+    }
+}
+
 pub(super) fn agile(time: f64, limit: f64) -> f64 {
     if time <= 1.0 {
         1.0
@@ -41,7 +50,8 @@ pub(super) fn agile(time: f64, limit: f64) -> f64 {
 /// Each planner's scores on `tasks`, then the virtual best planner's.
 pub(super) fn over(grid: &Grid, tasks: &[usize]) -> (Vec<Option<Scores>>, Scores) {
     let limit = grid.limit();
-    let has_costs = tasks.iter().any(|&task| grid.best_cost[task].is_some());
+    let has_costs =
+        tasks.iter().any(|&task| grid.best_cost[task].or(grid.known_cost(task, false)).is_some());
     let zero = Scores {
         quality: has_costs.then_some(0.0),
         par2: (!tasks.is_empty()).then_some(0.0),
@@ -57,8 +67,14 @@ pub(super) fn over(grid: &Grid, tasks: &[usize]) -> (Vec<Option<Scores>>, Scores
     let mut virtual_best = zero;
     for &task in tasks {
         let entries = || grid.started.iter().map(|&planner| (planner, grid.entry(planner, task)));
-        let quality_of = |entry: &TaskRuns| {
-            entry.cost.zip(grid.best_cost[task]).map_or(0.0, |(cost, best)| quality(cost, best))
+        let quality_of = |entry: &TaskRuns| match (
+            entry.cost,
+            grid.known_cost(task, entry.maximize),
+            grid.best_cost[task],
+        ) {
+            (Some(cost), Some(known), _) => quality_against(cost, known, entry.maximize),
+            (Some(cost), None, Some(best)) => quality(cost, best),
+            _ => 0.0,
         };
         let solvers = entries().filter(|(_, entry)| entry.solved()).count();
         for (planner, entry) in entries() {
@@ -77,9 +93,9 @@ pub(super) fn over(grid: &Grid, tasks: &[usize]) -> (Vec<Option<Scores>>, Scores
 pub(super) fn coverage_range(grid: &Grid, planner: usize) -> [usize; 2] {
     let mut solved = vec![0; grid.results.layout.repeats as usize];
     for task in grid.counted() {
-        let domain = grid.results.layout.tasks[task].domain.as_str();
-        if grid.zeroed.binary_search(&(planner, domain)).is_err() {
-            for (count, run) in solved.iter_mut().zip(grid.entry(planner, task).runs) {
+        for (count, run) in solved.iter_mut().zip(grid.entry(planner, task).runs) {
+            let domain = grid.results.layout.tasks[run.cell.task].domain.as_str();
+            if grid.zeroed.binary_search(&(planner, domain)).is_err() {
                 *count += usize::from(grid.options.accepts(run));
             }
         }

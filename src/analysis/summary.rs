@@ -1,6 +1,6 @@
 //! Gathers an experiment's figures into one value.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
@@ -75,9 +75,12 @@ pub struct RunCounts {
 
 #[derive(Debug, Serialize)]
 pub struct DomainSummary<'a> {
+    /// Of a domain, or of a group.
     pub name: &'a str,
+    pub domains: BTreeSet<&'a str>,
     pub tasks: usize,
     pub counted_tasks: usize,
+    /// Absent for a planner that has not started, or was not run on any of its tasks.
     pub planners: Vec<Option<Scores>>,
     pub runs: Vec<RunCounts>,
     pub virtual_best: Scores,
@@ -96,13 +99,19 @@ impl<'a> Analysis<'a> {
             .map(|(planner, scores)| PlannerSummary::new(&grid, planner, scores))
             .collect();
         let domains = grid.domains.iter().map(|domain| {
-            let (planners, virtual_best) = scores::over(&grid, &domain.counted);
+            let (mut planners, virtual_best) = scores::over(&grid, &domain.counted);
             let tally = |planner| RunCounts::of(&grid, planner, domain.tasks.iter().copied());
+            let runs: Vec<RunCounts> = (0..planners.len()).map(tally).collect();
+            for (scores, runs) in planners.iter_mut().zip(&runs) {
+                scores.take_if(|_| runs.outcomes[&Outcome::NotRun] == domain.tasks.len());
+            }
+            let rows = domain.tasks.iter().map(|&task| results.layout.tasks[task].domain.as_str());
             DomainSummary {
+                domains: rows.collect(),
                 name: domain.name,
                 tasks: domain.tasks.len(),
                 counted_tasks: domain.counted.len(),
-                runs: (0..planners.len()).map(tally).collect(),
+                runs,
                 planners,
                 virtual_best,
             }
@@ -115,7 +124,7 @@ impl<'a> Analysis<'a> {
             places: None,
             complete: results.is_complete(),
             options,
-            tasks: results.layout.tasks.len(),
+            tasks: grid.domains.iter().map(|domain| domain.tasks.len()).sum(),
             counted_tasks: counted.len(),
             mixed_cpu_tasks: grid.mixed_tasks(),
             hidden_planners: Vec::new(),

@@ -49,6 +49,8 @@ pub fn results(tasks: &str, planners: &[(&str, &str)]) -> Results {
         repeats: planners[0].1.split(' ').next().unwrap().split(',').count() as u32,
         planners: planners.iter().map(column).collect(),
         tasks: tasks.split(' ').map(row).collect(),
+        imported: Vec::new(),
+        scheme: Default::default(),
     };
     let words = planners.iter().flat_map(|(_, words)| words.split([' ', ',']));
     let runs = layout.cells().zip(words).filter(|(_, word)| *word != "-").map(|(cell, word)| {

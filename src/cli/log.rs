@@ -3,8 +3,9 @@ use std::fmt::Write;
 use super::context::Which;
 use super::output::emit;
 use super::{Context, Ending, Result};
+use crate::analysis::imported;
 use crate::base::text::{printable, size};
-use crate::judge::{JudgeError, Run, Value};
+use crate::judge::{JudgeError, Run};
 use crate::lab::Scope;
 use crate::results::{Reader, Results, SearchError, find_run};
 use crate::run::job::Captured;
@@ -67,16 +68,28 @@ pub(super) fn facts(results: &Results, run: &Run) -> Result<String> {
         writeln!(out, "{name:<12} {}", value.replace('\n', "\n             "))
     };
 
+    let metrics = || {
+        let all = results.metrics.iter().zip(&judged.metrics);
+        all.filter_map(|(metric, value)| Some(format!("{} = {}", metric.name, value.as_ref()?)))
+    };
     let trial = if results.source == Source::Trials { " (a trial, not published)" } else { "" };
     line("run", format!("{}{trial}", run.cell.run))?;
     line("planner", column.name.clone())?;
     line("task", format!("{}/{}, repeat {}", row.domain, row.problem, run.cell.repeat))?;
-    line("command", shell_words::join(results.command(run)))?;
+    match results.layout.import_of(run.cell.planner) {
+        Some(planner) => line("origin", imported::origins([planner].into_iter()).concat())?,
+        None => line("command", shell_words::join(results.command(run)))?,
+    }
     line(
         "outcome",
         judged.reason.iter().fold(judged.outcome.to_string(), |text, why| format!("{text}: {why}")),
     )?;
     judged.cost.iter().try_for_each(|cost| line("cost", cost.to_string()))?;
+    if run.is_imported() {
+        judged.solved_at.iter().try_for_each(|time| line("time", format!("{time} s")))?;
+        metrics().try_for_each(|metric| line("metric", metric))?;
+        return Ok(out);
+    }
     line("ended", measured.ending())?;
     let figures = [
         measured.known_cpu_time().map(|time| format!("{time:.3} s CPU")),
@@ -91,13 +104,7 @@ pub(super) fn facts(results: &Results, run: &Run) -> Result<String> {
     if let Some(delay) = measured.known_delay() {
         line("delayed", format!("for {delay} s of that wall time, it was kept from its core"))?;
     }
-    for (metric, value) in results.metrics.iter().zip(&judged.metrics) {
-        match value {
-            Some(Value::Number(number)) => line("metric", format!("{} = {number}", metric.name))?,
-            Some(Value::Text(text)) => line("metric", format!("{} = {text}", metric.name))?,
-            None => {}
-        }
-    }
+    metrics().try_for_each(|metric| line("metric", metric))?;
     if run.attempts > 1 {
         line("attempts", format!("{}; this is the one that counts", run.attempts))?;
     }

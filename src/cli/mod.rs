@@ -1,5 +1,6 @@
 //! The command line: one file for each command, which reads arguments, calls and prints.
 
+mod bounds;
 mod check;
 mod completions;
 mod context;
@@ -58,6 +59,7 @@ enum Command {
     Runs(runs::Args),
     Log(log::Args),
     Report(report::Args),
+    Bounds(bounds::Args),
     Site(site::Args),
     Serve(serve::Args),
     Retract(retract::Args),
@@ -100,6 +102,7 @@ pub fn main() -> ExitCode {
         Command::Runs(args) => runs::run(context, args),
         Command::Log(args) => log::run(context, args),
         Command::Report(args) => report::run(context, args),
+        Command::Bounds(args) => bounds::run(context, args),
         Command::Site(args) => site::run(context, args),
         Command::Serve(args) => serve::run(context, args),
         Command::Link(args) => link::run(context, args),

@@ -3,7 +3,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use super::context::Which;
 use super::output::emit;
 use super::{Context, Ending, Result};
-use crate::analysis::{self, Analysis, Changes, Grid, Scoring};
+use crate::analysis::{self, Analysis, Changes, Grid, Scoring, Track};
 use crate::base::diagnostic::Diagnostic;
 use crate::export::{self, Against, Export, Render};
 use crate::lab::{Scope, Time};
@@ -37,6 +37,9 @@ pub struct Args {
     /// The competition's rule: an invalid or suboptimal plan zeroes the planner's domain
     #[arg(long, conflicts_with = "against")]
     zero_domains: bool,
+    /// All rules of IPC 2023: that one, disqualification, and the better of a domain's variants
+    #[arg(long, value_name = "TRACK", conflicts_with = "against")]
+    competition: Option<Track>,
     /// Count unverified runs as solved
     #[arg(long, conflicts_with = "against")]
     count_unverified: bool,
@@ -78,14 +81,17 @@ pub fn run(context: &Context, args: Args) -> Result {
     if let Some(other) = &args.against {
         return against(context, &args, (&selector, &results), &chosen, other);
     }
-    let options =
-        Scoring { zero_domains: args.zero_domains, count_unverified: args.count_unverified };
+    let options = Scoring {
+        zero_domains: args.zero_domains || args.competition.is_some(),
+        count_unverified: args.count_unverified,
+        competition: args.competition,
+    };
     if matches!(args.format.render, Render::Runs(_)) && options != Scoring::default() {
         return Err(Diagnostic::new(format!(
             "--format {} lists runs as they were judged",
             args.format.name
         ))
-        .fix("leave out --zero-domains and --count-unverified"));
+        .fix("leave out --zero-domains, --competition and --count-unverified"));
     }
     let shown = (!chosen.is_empty()).then(|| analysis::narrow(results.clone(), &chosen));
     let mut analysis = Analysis::with(&results, options);

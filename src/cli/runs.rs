@@ -1,6 +1,7 @@
 use super::context::Which;
 use super::output::{emit, table};
 use super::{Context, Ending, Result};
+use crate::analysis::imported;
 use crate::base::text::{count, size};
 use crate::export::{self, TRIALS};
 use crate::judge::Run;
@@ -41,6 +42,7 @@ pub fn run(context: &Context, args: Args) -> Result {
     if !results.is_complete() {
         note!("{} still pending.", count(results.layout.size() - results.runs.len(), "run"));
     }
+    imported::origins(results.layout.imports()).iter().for_each(|origin| note!("{origin}"));
     for run in &results.drift.runs {
         note!(
             "{} is judged differently than when it was published: {}",
@@ -58,7 +60,7 @@ pub fn run(context: &Context, args: Args) -> Result {
 
 fn listing(results: &Results) -> String {
     let row = |run: &Run| {
-        let (task, measured) = (&results.layout.tasks[run.cell.task], &run.attempt.measurement);
+        let (task, measured) = (&results.layout.tasks[run.cell.task], run.measured());
         let repeat = if results.layout.repeats > 1 {
             format!(" #{}", run.cell.repeat)
         } else {
@@ -66,14 +68,16 @@ fn listing(results: &Results) -> String {
         };
         let retried =
             if run.attempts > 1 { format!(" (attempt {})", run.attempts) } else { String::new() };
-        let cut = if measured.is_cut() { " (cut)" } else { "" };
+        let cut = if run.attempt.measurement.is_cut() { " (cut)" } else { "" };
         [
             run.cell.run.short(),
             results.layout.planners[run.cell.planner].name.clone(),
             format!("{}/{}{repeat}", task.domain, task.problem),
             format!("{}{retried}{cut}", run.judgement.outcome),
-            measured.known_cpu_time().map(|time| format!("{time:.3} s")).unwrap_or_default(),
-            measured.known_peak_memory().map(size).unwrap_or_default(),
+            measured.map_or("imported".into(), |it| {
+                it.known_cpu_time().map(|time| format!("{time:.3} s")).unwrap_or_default()
+            }),
+            measured.and_then(|it| it.known_peak_memory()).map(size).unwrap_or_default(),
             export::csv::number(run.judgement.cost),
         ]
     };

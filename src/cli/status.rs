@@ -70,6 +70,7 @@ pub fn run(context: &Context, args: Args) -> Result {
             Some(only) if only != source => Ok(None),
             _ => on_cluster(&reader, experiment, source),
         };
+        let imported = experiment.imported.planners.len();
         let notes = [
             (progress.source == Source::Trials).then(|| "trials, not published".to_owned()),
             waiting.map(|runs| {
@@ -80,6 +81,7 @@ pub fn run(context: &Context, args: Args) -> Result {
             progress.held.clone(),
             submitted(Source::Published)?,
             submitted(Source::Trials)?,
+            (imported > 0).then(|| count(imported, "imported planner")),
             experiment.frozen.then(|| "frozen".to_owned()),
         ];
         let note = notes

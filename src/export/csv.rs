@@ -6,6 +6,7 @@ use super::changes::Against;
 use super::format::{Download, Export, Render};
 use crate::analysis::{Analysis, Rule, Scores};
 use crate::lab::Outcome;
+use crate::results::Results;
 
 pub(super) const EXPORT: Export = Export {
     name: "csv",
@@ -41,12 +42,17 @@ pub fn write(rows: impl IntoIterator<Item = Vec<String>>) -> String {
     String::from_utf8(writer.into_inner().expect("memory takes writes")).expect("cells are text")
 }
 
+fn source(results: &Results, planner: &str) -> String {
+    let is_imported = results.layout.imported.iter().any(|imported| imported.name == planner);
+    if is_imported { "imported".into() } else { results.source.to_string() }
+}
+
 fn report(analysis: &Analysis) -> String {
     let results = analysis.results();
     let fixed = "experiment source scope domain planner tasks counted_tasks coverage unique \
                  quality agile par2";
     let mut head: Vec<String> = fixed.split(' ').map(String::from).collect();
-    head.extend(Outcome::ALL.map(|outcome| format!("runs_{outcome}")));
+    head.extend(Outcome::ALL.map(|outcome| format!("runs_{outcome}").replace('-', "_")));
     head.extend(["runs_pending".into(), "runs_retried".into()]);
     for metric in &analysis.metrics {
         let (name, rule) = (&metric.measure.name, metric.rule.name().replace(' ', "_"));
@@ -65,7 +71,7 @@ fn report(analysis: &Analysis) -> String {
         let runs = summary.map_or(&overall.runs, |domain| &domain.runs[planner]);
         let mut row = vec![
             text(&results.layout.experiment).into(),
-            results.source.to_string(),
+            source(results, overall.name),
             if domain.is_some() { "domain" } else { "all" }.into(),
             text(summary.map_or("", |domain| domain.name)).into(),
             text(overall.name).into(),
@@ -101,8 +107,10 @@ fn against(Against { after, before, changes }: &Against) -> String {
         for task in &change.changed {
             let names = [change.planner, change.against, &task.task, task.change.name()];
             let mut row: Vec<String> = names.map(|name| text(name).into()).into();
-            for (results, side) in [(after, &task.after), (before, &task.before)] {
-                row.extend([results.source.to_string(), number(side.outcome)]);
+            let sides =
+                [(after, change.planner, &task.after), (before, change.against, &task.before)];
+            for (results, planner, side) in sides {
+                row.extend([source(results, planner), number(side.outcome)]);
                 row.extend([side.time, side.cost].map(number));
             }
             rows.push(row);

@@ -35,8 +35,27 @@ pub fn setting(results: &Results) -> String {
     let layout = &results.layout;
     let mut size = vec![count(layout.planners.len(), "planner"), count(layout.tasks.len(), "task")];
     size.extend((layout.repeats > 1).then(|| count(layout.repeats as usize, "repeat")));
-    let time = text::duration(layout.limits.time().as_secs_f64());
-    format!("{}; {time} and {} for each run", size.join(", "), text::size(layout.limits.memory))
+    let (time, memory) = (layout.limits.time().as_secs_f64(), layout.limits.memory);
+    let mut limits = vec![text::duration(time), text::size(memory)];
+    let (size, imported) = (size.join(", "), layout.imports().count());
+    if imported == 0 {
+        return format!("{size}; {} for each run", limits.join(" and "));
+    } else if imported < layout.planners.len() {
+        let imported = count(imported, "planner");
+        return format!("{size}; {} for each run here; {imported} imported", limits.join(" and "));
+    }
+    let mut is_shared = [
+        layout.imports().all(|it| it.time_ms == Some(layout.limits.time_ms)),
+        layout.imports().all(|it| it.memory == Some(memory)),
+    ]
+    .into_iter();
+    limits.retain(|_| is_shared.next() == Some(true));
+    let limits = if limits.is_empty() {
+        String::new()
+    } else {
+        format!("; {} for each run", limits.join(" and "))
+    };
+    format!("{size}{limits}; imported")
 }
 
 pub(super) fn warning(check: &CrossCheck) -> (String, Vec<String>) {
@@ -71,6 +90,14 @@ pub(super) fn caveats(analysis: &Analysis) -> Vec<String> {
         "cpu-models",
         "solution-classes",
         "duplicate-tasks",
+        "imported",
+        "imported-limits",
+        "imported-late",
+        "untimed",
+        "not-run",
+        "unbounded",
+        "disqualified",
+        "variants",
     ];
     let checks = analysis.checks.iter().filter(|check| kinds.contains(&check.kind));
     trials.into_iter().chain(checks.map(|check| check.message.clone())).collect()
@@ -99,6 +126,9 @@ impl Document {
     pub fn report(analysis: &Analysis, credit: Option<&Credit>) -> Document {
         let mut document = Document::brief(analysis);
         let tables = &mut document.tables;
+        if analysis.counted_tasks > 0 && !analysis.results().layout.scheme.bounds.is_empty() {
+            tables.push(tables::score_by_domain(analysis, Score::Quality));
+        }
         tables.extend([tables::outcomes(analysis), tables::metrics(analysis)]);
         for metric in &analysis.text_metrics {
             tables.push(tables::text_values(analysis, metric, false));

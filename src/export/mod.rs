@@ -2,6 +2,7 @@
 //!
 //! Each such file defines an [`Export`]. `report` and the site know the formats only from [`ALL`].
 
+pub mod bounds;
 mod changes;
 pub mod citation;
 mod conclusion;

@@ -26,6 +26,24 @@ pub(super) const EXPORT: Export = Export {
     render: Render::Runs(write_csv),
 };
 
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum RunSource {
+    Trials,
+    Published,
+    Imported,
+}
+
+impl RunSource {
+    pub fn of(results: &Results, run: &Run) -> RunSource {
+        match results.source {
+            _ if run.is_imported() => RunSource::Imported,
+            Source::Trials => RunSource::Trials,
+            Source::Published => RunSource::Published,
+        }
+    }
+}
+
 /// Scripts depend on these fields: add to them, and rename none.
 #[derive(Serialize)]
 struct RunRow<'r> {
@@ -41,7 +59,7 @@ struct RunRow<'r> {
     cost: Option<f64>,
     solved_at: Option<f64>,
     attempts: u32,
-    source: Source,
+    source: RunSource,
     cpu_model: Option<&'r str>,
     reason: Option<&'r str>,
     /// The seconds of `wall_time` in which it was kept from its cores, where that is noticeable.
@@ -82,14 +100,26 @@ fn whole(number: f64) -> Option<i64> {
     (number as i64 as f64 == number && number.abs() < 1e15).then_some(number as i64)
 }
 
+struct PlainNumber(f64);
+
+impl Serialize for PlainNumber {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match whole(self.0) {
+            Some(whole) => serializer.serialize_i64(whole),
+            None => serializer.serialize_f64(self.0),
+        }
+    }
+}
+
 impl Serialize for Plain<'_> {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match *self.0 {
-            Value::Number(number) => match whole(number) {
-                Some(whole) => serializer.serialize_i64(whole),
-                None => serializer.serialize_f64(number),
-            },
+            Value::Number(number) => PlainNumber(number).serialize(serializer),
             Value::Text(ref text) => serializer.serialize_str(text),
+            Value::List(ref all) => serializer.collect_seq(all.iter().map(|it| PlainNumber(*it))),
+            Value::Family(ref all) => {
+                serializer.collect_map(all.iter().map(|(ending, it)| (ending, PlainNumber(*it))))
+            }
         }
     }
 }
@@ -97,7 +127,7 @@ impl Serialize for Plain<'_> {
 /// Without its metrics.
 fn row<'r>(results: &'r Results, run: &'r Run) -> RunRow<'r> {
     let (task, judged, measured) =
-        (&results.layout.tasks[run.cell.task], &run.judgement, &run.attempt.measurement);
+        (&results.layout.tasks[run.cell.task], &run.judgement, run.measured());
     RunRow {
         id: run.cell.run,
         planner: &results.layout.planners[run.cell.planner].name,
@@ -105,18 +135,18 @@ fn row<'r>(results: &'r Results, run: &'r Run) -> RunRow<'r> {
         problem: &task.problem,
         repeat: run.cell.repeat,
         outcome: judged.outcome,
-        cpu_time: measured.known_cpu_time(),
-        wall_time: measured.known_wall_time(),
-        peak_memory: measured.known_peak_memory(),
+        cpu_time: measured.and_then(|it| it.known_cpu_time()),
+        wall_time: measured.and_then(|it| it.known_wall_time()),
+        peak_memory: measured.and_then(|it| it.known_peak_memory()),
         cost: judged.cost,
         solved_at: judged.solved_at,
         attempts: run.attempts,
-        source: results.source,
+        source: RunSource::of(results, run),
         cpu_model: run.provenance.cpu(),
         reason: judged.reason.as_deref(),
-        delay: measured.known_delay(),
+        delay: measured.and_then(|it| it.known_delay()),
         rests_on: &judged.rests_on,
-        cut: measured.is_cut(),
+        cut: run.attempt.measurement.is_cut(),
         taken_from: run.attempt.borrowed.as_ref().map(|from| from.run),
         metrics: IndexMap::default(),
     }
@@ -164,6 +194,7 @@ fn write_csv(results: &Results, out: &mut dyn io::Write) -> io::Result<()> {
         metrics.extend(run.judgement.metrics.iter().map(|value| match value.as_ref()? {
             Value::Number(number) => Some(Field::number(*number)),
             Value::Text(text) => Some(Field::Text(csv::text(text))),
+            several => Some(Field::Text(several.to_string().into())),
         }));
         let RunRow { id, repeat, outcome, peak_memory, attempts, source, .. } = row;
         let notes = (row.delay.map(Field::number), row.cut);

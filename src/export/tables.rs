@@ -2,7 +2,8 @@
 
 use super::table::{ABSENT, ReportCell, ReportTable, mark_best};
 use crate::analysis::{
-    Analysis, MetricSummary, NO_GEOMETRIC_MEAN, Scores, TIME_FLOOR, TextSummary, figure,
+    Analysis, DomainSummary, MetricSummary, NO_GEOMETRIC_MEAN, Scores, TIME_FLOOR, TextSummary,
+    figure,
 };
 use crate::base::text::count;
 use crate::lab::{Better, Outcome};
@@ -39,8 +40,15 @@ impl Score {
         }
     }
 
-    fn meaning(self) -> &'static str {
+    fn meaning(self, analysis: &Analysis) -> &'static str {
+        let layout = &analysis.results().layout;
         match self {
+            Score::Coverage if layout.imports().next().is_some() => {
+                "Solved: tasks with a solution, which for imported planners was not checked here."
+            }
+            Score::Quality if !layout.scheme.bounds.is_empty() => {
+                "Quality: reference cost / plan cost, summed."
+            }
             Score::Coverage => "Solved: tasks with a checked solution.",
             Score::Unique => "Unique: tasks that no other planner solved.",
             Score::Quality => "Quality: best cost in the experiment / plan cost, summed.",
@@ -130,7 +138,7 @@ pub fn summary(analysis: &Analysis) -> ReportTable {
             ranked().map(|p| score.cell(p.scores.as_ref(), tasks)).collect();
         score.mark_best(analysis, &mut cells);
         columns.push((score.title(), cells, score.virtual_best(&analysis.virtual_best, tasks)));
-        note = format!("{note} {}", score.meaning());
+        note = format!("{note} {}", score.meaning(analysis));
     }
     let mut add =
         |title, cells: Vec<ReportCell>| columns.push((title, cells, ReportCell::text(ABSENT)));
@@ -178,7 +186,16 @@ pub fn summary(analysis: &Analysis) -> ReportTable {
 
 pub fn score_by_domain(analysis: &Analysis, score: Score) -> ReportTable {
     let title = if score == Score::Coverage { "Coverage" } else { score.title() };
-    let note = format!("{} {}", scope(analysis), score.meaning());
+    let mut note = format!("{} {}", scope(analysis), score.meaning(analysis));
+    let groups = analysis.domains.iter().filter(|it| it.domains.len() > 1).count();
+    if groups > 0 {
+        note += &format!(" Domains are merged in {}.", count(groups, "row"));
+    }
+    let not_run =
+        |it: &DomainSummary| it.runs.iter().any(|runs| runs.outcomes[&Outcome::NotRun] == it.tasks);
+    if analysis.domains.iter().any(not_run) {
+        note += &format!(" {ABSENT}: not run.");
+    }
     let mut table = by_planner(analysis, format!("{title} by domain"), note, &["Domain", "Tasks"]);
     let row = |label: &str, tasks: usize, planners: &[Option<Scores>]| {
         let mut cells: Vec<ReportCell> =

@@ -1,18 +1,28 @@
-//! Turns a benchmark collection into catalog entries. It copies bytes as they are, and never
+//! Turns a benchmark collection, or results from Downward Lab, into catalog entries. It never
 //! changes a file that is in the lab.
 
+mod attributes;
 mod names;
 mod place;
+mod python;
+mod results;
 mod scan;
+mod suites;
 mod walk;
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+
+pub use attributes::Choices;
+pub use results::{ImportedResults, ResultsRequest, import_results, properties_file};
 
 use crate::base::diagnostic::Diagnostic;
 
 #[derive(Debug, Default)]
 pub struct Imported {
     pub domains: Vec<Placed>,
+    /// How many suites were added.
+    pub suites: usize,
     /// The files that were left out, and why.
     pub skipped: Vec<Diagnostic>,
 }
@@ -54,10 +64,18 @@ pub fn import(
 ) -> Result<Imported, ImportError> {
     let mut imported = Imported::default();
     let groups = scan::scan(from, root, &mut imported.skipped)?;
+    let mut folders = HashMap::new();
     for group in &groups {
         let origin = source.clone().unwrap_or_else(|| origin(&group.folder));
-        imported.domains.extend(place::place(root, group, prefix, &origin, &mut imported.skipped)?);
+        let Some(placed) = place::place(root, group, prefix, &origin, &mut imported.skipped)?
+        else {
+            continue;
+        };
+        let name = group.folder.strip_prefix(from).unwrap_or(&group.folder).display().to_string();
+        folders.insert(name, place::folder(root, group, &placed));
+        imported.domains.push(placed);
     }
+    imported.suites = suites::import_suites((root, from), &folders, prefix, &mut imported.skipped)?;
     imported.skipped.sort();
     imported.skipped.dedup();
     Ok(imported)

@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::names::entry_name;
 use super::scan::{Found, FoundDomain, file_stem};
+use super::suites::Folder;
 use super::{ImportError, Placed, io, skip};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::files::stem;
@@ -19,6 +20,7 @@ use crate::task::pddl::pairing::{Pairing, pair};
 #[derive(Serialize)]
 struct DomainToml<'a> {
     source: &'a str,
+    warnings: bool,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     domain_files: BTreeMap<&'a str, String>,
 }
@@ -45,8 +47,9 @@ fn standing(there: &Path, file: &Path) -> Placement {
 }
 
 /// Writes `path` whole or not at all, and only if it is not there.
-fn create(path: &Path, bytes: &[u8]) -> Result<(), ImportError> {
+pub(super) fn create(path: &Path, bytes: &[u8]) -> Result<(), ImportError> {
     let write = || {
+        std::fs::create_dir_all(path.parent().unwrap_or(path))?;
         let permissions = std::os::unix::fs::PermissionsExt::from_mode(0o666);
         let mut file = tempfile::Builder::new()
             .permissions(permissions)
@@ -77,6 +80,18 @@ fn keeps_pairs(dir: &Path, added: &[&str]) -> bool {
         stems.each_ref().map(|stems| Vec::from_iter(stems.iter().map(String::as_str)));
     let all = Vec::from_iter(BTreeSet::from_iter(domains.iter().chain(added).copied()));
     pair(&domains, &problems) == pair(&all, &problems)
+}
+
+/// What became of the folder of `group`.
+pub fn folder(root: &Path, group: &FoundDomain, placed: &Placed) -> Folder {
+    let dir = root.join(Kind::Domain.entry(&placed.name));
+    let [mut problems, mut wanted] = [&dir, &group.folder].map(|dir| stems_in(dir)[1].clone());
+    problems.sort();
+    wanted.sort();
+    let is_same = placed.added + placed.present == group.tasks.len();
+    let is_whole = is_same && problems == wanted;
+    problems.retain(|_| is_same);
+    Folder { domain: placed.name.clone(), problems, is_whole }
 }
 
 pub fn place(
@@ -122,7 +137,7 @@ pub fn place(
         pair(&stems, &group.tasks.iter().map(|task| file_stem(&task.name)).collect::<Vec<_>>());
 
     let settings = dir.join("domain.toml");
-    let mut toml = DomainToml { source, domain_files: BTreeMap::new() };
+    let mut toml = DomainToml { source, warnings: false, domain_files: BTreeMap::new() };
     let mut placed = Placed { name, added: 0, present: 0 };
     let mut new = Vec::new();
     let mut taken = BTreeMap::new();
@@ -166,7 +181,6 @@ pub fn place(
     if placed.added == 0 {
         return Ok(Some(placed));
     }
-    std::fs::create_dir_all(&dir).map_err(io(&dir))?;
     for (file, there) in new.into_iter().filter(|(_, there)| there.symlink_metadata().is_err()) {
         create(&there, &std::fs::read(file).map_err(io(file))?)?;
     }

@@ -6,7 +6,8 @@ use planalyze_pddl::Allowance;
 use serde::{Deserialize, Serialize};
 
 use crate::base::text::duration;
-use crate::lab::{Better, MetricKind, Outcome, STANDARD_METRICS};
+use crate::lab::{Better, MetricKind, Outcome, STANDARD_METRICS, Value};
+use crate::run::job::Measurement;
 use crate::run::schedule::{Cell, Layout};
 use crate::store::{Attempt, Provenance, Slot, Stored};
 
@@ -44,17 +45,10 @@ pub struct Judgement {
     /// For a temporal plan: how much of `cost` may be only the gaps between its happenings.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub slack: Option<f64>,
-    /// CPU seconds until the first valid plan was finished. Present exactly when solved.
+    /// CPU seconds until the first valid plan was finished. Present only when solved.
     pub solved_at: Option<f64>,
     /// One for each of [`Metric::all`].
     pub metrics: Vec<Option<Value>>,
-}
-
-/// A metric's value. Numbers are finite.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Value {
-    Number(f64),
-    Text(Box<str>),
 }
 
 impl Metric {
@@ -80,6 +74,23 @@ impl Run {
         let how = if self.attempt.measurement.is_cut() { "cut" } else { "whole" };
         let limit = duration(from.time_ms as f64 / 1000.0);
         Some(format!("{how} from {}, which had {limit}", from.run.short()))
+    }
+
+    /// What was measured here. An imported run has nothing.
+    pub fn measured(&self) -> Option<&Measurement> {
+        (!self.is_imported()).then_some(&self.attempt.measurement)
+    }
+
+    /// Whether it was imported as solved, but with no time.
+    pub fn is_untimed(&self) -> bool {
+        self.is_imported()
+            && self.judgement.outcome == Outcome::Solved
+            && self.judgement.solved_at.is_none()
+    }
+
+    /// Whether it was measured and judged elsewhere.
+    pub fn is_imported(&self) -> bool {
+        self.provenance.imported.is_some()
     }
 
     /// None for a pending `slot`.

@@ -8,9 +8,11 @@ mod outcome;
 mod patterns;
 mod text;
 
-pub use judgement::{Judgement, Metric, Run, Value};
+pub use judgement::{Judgement, Metric, Run};
 pub use judging::{Judging, judge_one};
 pub use patterns::{Patterns, Reading};
+
+pub use crate::lab::Value;
 
 /// Names this judge: it changes with anything that could change a judgement.
 pub fn revision() -> crate::base::id::Id {
@@ -23,6 +25,8 @@ pub fn revision() -> crate::base::id::Id {
         include_str!("../store/cut.rs"),
         include_str!("outcome.rs"),
         include_str!("patterns/mod.rs"),
+        include_str!("patterns/several.rs"),
+        include_str!("../lab/value.rs"),
         include_str!("judgement.rs"),
         include_str!("text.rs"),
     ];
@@ -57,6 +61,11 @@ pub enum JudgeError {
         "run a copy of the experiment with that `time`; its other planners' runs are reused"
     ))]
     KnowsLimit(String),
+    #[error("the file of the import {0} is not in the lab")]
+    NoImport(String),
+    #[error("{0} is imported, so its runs do not tell what they had found earlier")]
+    #[diagnostic(help("leave out --time, or use a copy of the experiment without it"))]
+    ImportedEarlier(String),
 }
 
 impl crate::base::diagnostic::Cause for JudgeError {}

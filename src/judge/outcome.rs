@@ -61,6 +61,7 @@ fn output(attempt: &Attempt, reading: &Reading, answer: Option<&Value>) -> RunOu
     let answer = answer.filter(|_| attempt.measurement.stopped.is_none());
     let answer = answer.map(|value| match (value, &reading.exact_answer) {
         (Value::Text(text), _) => Answer::Text(text.to_string()),
+        (Value::List(_) | Value::Family(_), _) => Answer::Text(value.to_string()),
         (Value::Number(_), Some(digits)) => Answer::Number(digits.clone()),
         (Value::Number(number), None) if number.abs() >= 2f64.powi(53) => Answer::Rounded,
         (Value::Number(number), None) => Answer::Number(number.to_string()),

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use regex::bytes::Regex;
 
-use crate::run::job::{Captured, Exit, Group, Matches, Measurement};
+use crate::run::job::{Captured, Exit, Found, Group, Matches, Measurement};
 
 /// C libraries write a pipe or a file in blocks of this size, wherever a line may stand.
 const BUFFER: u64 = 4096;
@@ -126,6 +126,12 @@ impl<'t> StoredText<'t> {
             from = found.end() + usize::from(found.is_empty());
             Some(Match(found.range(), before.replace(found.start())))
         })
+    }
+
+    /// What a match gives a list or a family. Its number is absent where it may have been cut.
+    pub fn found(&self, regex: &Regex, found: Match) -> Found {
+        let start = found.0.start;
+        Found::at(regex, self.bytes, start, self.group(regex, found).flatten())
     }
 
     /// The group of a match, if it has one: itself, or nothing where it may have been cut.

@@ -68,6 +68,7 @@ impl Loader {
             name: name.to_owned(),
             description: keys.description,
             source: keys.source,
+            warns: keys.warnings != Some(false),
             tasks,
         })
     }

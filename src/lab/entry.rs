@@ -11,12 +11,13 @@ pub enum Kind {
     Domain,
     Suite,
     Planner,
+    Import,
     Experiment,
 }
 
 impl Kind {
-    pub const ALL: [Kind; 5] =
-        [Kind::Person, Kind::Domain, Kind::Suite, Kind::Planner, Kind::Experiment];
+    pub const ALL: [Kind; 6] =
+        [Kind::Person, Kind::Domain, Kind::Suite, Kind::Planner, Kind::Import, Kind::Experiment];
 
     /// The folder that holds its entries.
     pub fn folder(self) -> &'static str {
@@ -25,6 +26,7 @@ impl Kind {
             Kind::Domain => "catalog/domains",
             Kind::Suite => "catalog/suites",
             Kind::Planner => "catalog/planners",
+            Kind::Import => "catalog/imports",
             Kind::Experiment => "experiments",
         }
     }
@@ -45,7 +47,7 @@ impl Kind {
 
     /// Whether an entry is a folder, and not one TOML file.
     pub fn is_folder(self) -> bool {
-        matches!(self, Kind::Domain | Kind::Planner)
+        matches!(self, Kind::Domain | Kind::Planner | Kind::Import)
     }
 }
 
@@ -56,6 +58,7 @@ impl std::fmt::Display for Kind {
             Kind::Domain => "domain",
             Kind::Suite => "suite",
             Kind::Planner => "planner",
+            Kind::Import => "import",
             Kind::Experiment => "experiment",
         })
     }

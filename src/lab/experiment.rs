@@ -1,13 +1,14 @@
 //! Loads an experiment: resolves its planners, sweeps and tasks.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::command::{fill, placeholders};
 use super::entry::Kind;
+use super::imported::ImportedPlanner;
 use super::loader::Loader;
 use super::planner::ConfigChoice;
 use super::schema::{ConfigKeys, ExperimentFile, InlineKeys};
-use super::{Experiment, MetricRule, Planner};
+use super::{Experiment, MetricRule, Planner, Scheme, select};
 use crate::base::decode::{At, Doc, Text, TextOr};
 use crate::base::diagnostic::suggest;
 
@@ -36,6 +37,14 @@ impl<'a> Use<'a> {
     }
 }
 
+/// The keys of an item of `planners` that is imported.
+fn imported(item: &At<TextOr<InlineKeys>>) -> Option<(&Text, &InlineKeys)> {
+    match &item.value {
+        TextOr::Full(inline) => Some((inline.imported.as_ref()?, inline)),
+        TextOr::Text(_) => None,
+    }
+}
+
 impl Loader {
     pub fn experiment(&mut self, name: &str) -> Option<Experiment> {
         let path = self.paths(Kind::Experiment).get(name)?.clone();
@@ -49,7 +58,8 @@ impl Loader {
         doc: Doc,
         keys: ExperimentFile,
     ) -> Option<Experiment> {
-        if keys.planners.is_empty() || keys.tasks.is_empty() {
+        let runs_here = keys.planners.iter().any(|item| imported(item).is_none());
+        if keys.planners.is_empty() || (runs_here && keys.tasks.is_empty()) {
             let (key, example) = match keys.planners.is_empty() {
                 true => ("planners", "[\"<planner>@<version>:<config>\"]"),
                 false => ("tasks", "[\"<domain>\", \"<domain>/<glob>\", \"@<suite>\"]"),
@@ -58,8 +68,25 @@ impl Loader {
         }
 
         let authors = keys.authors.iter().filter_map(|login| self.author(&doc, login)).collect();
-        let tasks = self.select(&doc, &keys.tasks);
-        let planners = self.planners(&doc, &keys);
+        let tasks = if runs_here { self.select(&doc, &keys.tasks) } else { Vec::new() };
+        let (planners, imported) = self.planners(&doc, &keys);
+        let own = select::names(&tasks);
+        let imported = self.imported(&doc, &keys, imported, runs_here.then_some(&own[..]));
+        let (names, limits) = match runs_here {
+            true => (&own, self.lab.limits),
+            false => (&imported.tasks, imported.limits(self.lab.limits)),
+        };
+        let suites = super::uses::suites(&keys.tasks);
+        let (bounds_file, bounds) =
+            keys.bounds.as_ref().and_then(|bounds| self.bounds(&doc, bounds, names)).unzip();
+        let scheme = Scheme {
+            bounds: bounds.unwrap_or_default(),
+            groups: match &keys.groups {
+                Some(groups) => self.groups(&doc, groups, names),
+                None => self.groups_of(&suites, names),
+            },
+            variants: self.variants(&doc, &keys.variants, names),
+        };
         let machine = match &keys.machine {
             None => self.lab.machines["default"].clone(),
             Some(name) => match self.lab.machines.get(name.trim()) {
@@ -74,7 +101,8 @@ impl Loader {
             },
         };
         let repeats = keys.repeats.as_ref().map_or(1, |repeats| repeats.get());
-        if (planners.len() * tasks.len()).saturating_mul(repeats as usize) > MAX_RUNS {
+        let columns = planners.len() + imported.planners.len();
+        if (columns * names.len()).saturating_mul(repeats as usize) > MAX_RUNS {
             let span = keys.repeats.map(|repeats| repeats.span).unwrap_or_default();
             let fault = doc.fault(&span, format!("this experiment has over {MAX_RUNS} runs"));
             return self.fail(fault.fix("split it, or lower `repeats`"));
@@ -85,8 +113,11 @@ impl Loader {
             authors,
             planners,
             tasks,
-            suites: super::uses::suites(&keys.tasks),
-            limits: keys.limits.over(self.lab.limits),
+            imported,
+            scheme,
+            bounds_file,
+            suites,
+            limits: keys.limits.over(limits),
             repeats,
             start_after: keys.start_after.map(|moment| moment.0),
             machine,
@@ -109,11 +140,30 @@ impl Loader {
         Some(login.to_owned())
     }
 
-    fn planners(&mut self, doc: &Doc, keys: &ExperimentFile) -> Vec<Planner> {
+    fn planners(
+        &mut self,
+        doc: &Doc,
+        keys: &ExperimentFile,
+    ) -> (Vec<Planner>, Vec<ImportedPlanner>) {
         let own_metrics = self.metrics(doc, &keys.metrics);
         let mut planners: Vec<Planner> = Vec::new();
         let mut metrics: HashMap<String, MetricRule> = HashMap::new();
+        let (mut others, mut names) = (Vec::new(), HashSet::new());
+        let mut name_once = |name: &String, span, key: &str| {
+            (!names.insert(name.clone())).then(|| {
+                doc.fault(span, format!("two planners are called `{name}`"))
+                    .fix(format!("give each its own: {{ {key} = \"...\", name = \"...\" }}"))
+            })
+        };
         for item in &keys.planners {
+            if let Some(keys) = imported(item) {
+                let place = planners.len() + others.len();
+                if let Some(planner) = self.imported_planner((doc, &item.span), keys, place) {
+                    self.faults.extend(name_once(&planner.name, &item.span, "imported"));
+                    others.push(planner);
+                }
+                continue;
+            }
             let inline = match &item.value {
                 TextOr::Full(inline) => inline.clone(),
                 TextOr::Text(text) => {
@@ -141,16 +191,11 @@ impl Loader {
                         );
                     }
                 }
-                if planners.iter().any(|other| other.name == planner.name) {
-                    let fault = doc
-                        .fault(&item.span, format!("two planners are called `{}`", planner.name));
-                    self.faults
-                        .push(fault.fix("give each its own: { use = \"...\", name = \"...\" }"));
-                }
+                self.faults.extend(name_once(&planner.name, &item.span, "use"));
                 planners.push(planner);
             }
         }
-        planners
+        (planners, others)
     }
 
     /// One item of `planners`, which a sweep turns into several.
@@ -231,12 +276,7 @@ impl Loader {
             };
             points = points.iter().flat_map(extend).collect();
         }
-        let title = inline.name.as_ref().unwrap_or(uses);
-        if title.trim().is_empty() || title.contains(char::is_control) {
-            return self.fail(
-                doc.fault(&title.span, "this cannot be a name").fix("write one line of text"),
-            );
-        }
+        let title = self.title(doc, inline.name.as_ref().unwrap_or(uses))?;
         let planner = |point: Vec<(&Text, &String)>| {
             let mut keys = inline.over(&base);
             for (name, value) in &point {
@@ -245,8 +285,7 @@ impl Loader {
                     At { value: TextOr::Text((*value).clone()), span: name.span.clone() },
                 );
             }
-            let choice =
-                ConfigChoice { name: swept_name(title.trim(), &point), config, keys, doc, span };
+            let choice = ConfigChoice { name: swept_name(title, &point), config, keys, doc, span };
             self.configured(&source, version, choice)
         };
         points.into_iter().map(planner).collect()

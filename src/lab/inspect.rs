@@ -72,13 +72,14 @@ fn load_domain(
     let (mut keep, mut all) = (HashMap::new(), Vec::new());
     for task in tasks {
         let key = key_of(task);
-        let loaded = match fresh.remove(&key).or_else(|| known.get(&key).cloned().map(Ok)) {
+        let mut loaded = match fresh.remove(&key).or_else(|| known.get(&key).cloned().map(Ok)) {
             Some(Ok(loaded)) => keep.entry(key).or_insert(loaded).clone(),
             unreadable => Inspection {
                 faults: Vec::from_iter(unreadable.and_then(Result::err)),
                 ..Default::default()
             },
         };
+        loaded.faults.retain(|fault| domain.warns || fault.is_error());
         all.push((task.digest, loaded));
     }
     if is_changed {

@@ -86,6 +86,9 @@ impl Lab {
             loader.names(Kind::Suite).iter().for_each(|name| drop(loader.suite(name)));
             loader.names(Kind::Planner).iter().for_each(|name| drop(loader.planner(name)));
         }
+        if matches!(scope, Scope::Everything) {
+            loader.names(Kind::Import).iter().for_each(|name| drop(loader.import(name)));
+        }
         let experiments = match scope {
             Scope::Everything | Scope::Experiments([]) => loader.names(Kind::Experiment),
             Scope::Experiments(names) => {

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 
+use super::imported::Import;
 use super::schema::PlannerFile;
 use super::{Domain, Kind, Lab, Limits, Machine, Program, Rules, Suite, is_entry_name};
 use crate::base::cache::Cache;
@@ -40,6 +41,7 @@ pub(super) struct Loader {
     /// The suites that are being loaded, outermost first.
     pub open_suites: Vec<String>,
     pub planners: HashMap<String, Option<Rc<PlannerSource>>>,
+    pub imports: HashMap<String, Option<Arc<Import>>>,
     /// By `planner@version`.
     pub programs: HashMap<String, Option<Arc<Program>>>,
     /// Each regex's number of groups, or why it does not compile.
@@ -65,6 +67,7 @@ impl Loader {
             domains: BTreeMap::new(),
             suites: BTreeMap::new(),
             planners: BTreeMap::new(),
+            imports: BTreeMap::new(),
             experiments: BTreeMap::new(),
         };
         Loader {
@@ -76,6 +79,7 @@ impl Loader {
             suites: HashMap::new(),
             open_suites: Vec::new(),
             planners: HashMap::new(),
+            imports: HashMap::new(),
             programs: HashMap::new(),
             patterns: HashMap::new(),
             missing_submodules: super::submodules::missing(root),
@@ -150,6 +154,15 @@ impl Loader {
             doc.fault(&text.span, format!("there is no {kind} `{name}` in {}", kind.folder()));
         let fix = suggest(name, self.paths(kind).keys());
         self.fail(fault.fix(fix))
+    }
+
+    /// What tables call something.
+    pub fn title<'t>(&mut self, doc: &Doc, title: &'t Text) -> Option<&'t str> {
+        if title.trim().is_empty() || title.contains(char::is_control) {
+            let fault = doc.fault(&title.span, "this cannot be a name");
+            return self.fail(fault.fix("write one line of text"));
+        }
+        Some(title.trim())
     }
 
     /// Reports each missing submodule in `dir` that `is_needed`, by its path from there.

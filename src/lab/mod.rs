@@ -3,12 +3,15 @@
 //! A command asks [`Lab::load`] for a [`Scope`]. The loader decodes each TOML file into its `schema`
 //! type, has the kinds of task read the domains' folders, and returns the `model` or every fault.
 
+mod bounds;
 pub mod command;
 mod definition;
 mod domain;
 mod engine;
 mod entry;
 mod experiment;
+mod groups;
+pub mod imported;
 mod inspect;
 mod launch;
 mod limits;
@@ -29,7 +32,9 @@ mod select;
 mod submodules;
 mod unfit;
 mod uses;
+mod value;
 
+pub use bounds::{BOUNDS_FOLDER, Bound, BoundsError, bounds_of};
 #[cfg(target_os = "linux")]
 pub(crate) use engine::engines;
 pub use engine::{EngineKind, Runtime};
@@ -41,11 +46,14 @@ pub use inspect::check_tasks;
 pub use load::{DRAFT, LabError, Scope};
 pub use machine::is_cpu_model;
 pub use model::*;
-pub use patterns::{ANSWER_METRIC, STANDARD_METRICS, compile_pattern};
+pub use patterns::{
+    ANSWER_METRIC, ENDING_GROUP, MAX_FAMILY, STANDARD_METRICS, compile_pattern, family_prefix,
+};
 pub use planner::{PLAN_FILE, STDOUT};
 pub use program::{Builtin, Launch, Program};
-pub use quantity::{Moment, Time};
+pub use quantity::{Moment, Size, Time};
 pub use rules::*;
 pub use sample::smallest_task;
 pub use schema::json_schemas;
 pub use unfit::Unfit;
+pub use value::Value;

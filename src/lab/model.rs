@@ -11,7 +11,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::engine::{EngineKind, Runtime};
-use super::{Limits, Program, Rules};
+use super::imported::{Import, Imported};
+use super::{Bound, Limits, Program, Rules};
+use crate::base::input::InputFile;
 use crate::task::Task;
 
 /// The parts of a lab that were asked for; see [`crate::lab::Scope`].
@@ -36,6 +38,7 @@ pub struct Lab {
     pub domains: BTreeMap<String, Arc<Domain>>,
     pub suites: BTreeMap<String, Arc<Suite>>,
     pub planners: BTreeMap<String, Arc<PlannerEntry>>,
+    pub imports: BTreeMap<String, Arc<Import>>,
     pub experiments: BTreeMap<String, Experiment>,
 }
 
@@ -100,6 +103,8 @@ pub struct Domain {
     pub description: String,
     /// Where its files came from.
     pub source: Option<String>,
+    /// Whether `check` shows the warnings about its files.
+    pub warns: bool,
     /// In natural order: `p2` before `p10`.
     pub tasks: Vec<Arc<Task>>,
 }
@@ -111,6 +116,8 @@ pub struct Suite {
     pub tasks: Vec<Arc<Task>>,
     /// The suites that it names.
     pub suites: Vec<String>,
+    /// The group of each of its domains that is in one.
+    pub groups: BTreeMap<String, String>,
 }
 
 #[derive(Debug)]
@@ -137,8 +144,12 @@ pub struct Experiment {
     pub description: String,
     /// GitHub logins.
     pub authors: Vec<String>,
+    /// Those that are run here.
     pub planners: Vec<Planner>,
     pub tasks: Vec<Arc<Task>>,
+    pub imported: Imported,
+    pub scheme: Scheme,
+    pub bounds_file: Option<InputFile>,
     /// The suites that it names.
     pub suites: Vec<String>,
     pub limits: Limits,
@@ -150,6 +161,24 @@ pub struct Experiment {
     pub share: Share,
     /// Raising it makes new links to the experiment, and voids the old ones.
     pub link_epoch: u32,
+}
+
+/// What an experiment is scored against, and how its domains count. It is no input of a run.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Scheme {
+    /// By `domain/problem`.
+    pub bounds: BTreeMap<String, Bound>,
+    /// The group of each domain that is in one.
+    pub groups: BTreeMap<String, String>,
+    /// Each has domains that state the same problems in different ways.
+    pub variants: Vec<Vec<String>>,
+}
+
+impl Scheme {
+    /// The row of `domain` in tables by domain.
+    pub fn group<'a>(&'a self, domain: &'a str) -> &'a str {
+        self.groups.get(domain).map_or(domain, String::as_str)
+    }
 }
 
 /// Who may read an experiment's published results.

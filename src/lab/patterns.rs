@@ -12,6 +12,16 @@ pub const STANDARD_METRICS: [&str; 3] = ["execution_time", "search_time", "solut
 /// The metric that is compared with a file task's expected answer.
 pub const ANSWER_METRIC: &str = "answer";
 
+/// The group of a pattern that gives the ending of a metric's name, where that ends in `*`.
+pub const ENDING_GROUP: &str = "ending";
+/// The most metrics that one such pattern makes.
+pub const MAX_FAMILY: usize = 200;
+
+/// What comes before the `*`, where `name` stands for a family of metrics.
+pub fn family_prefix(name: &str) -> Option<&str> {
+    name.strip_suffix('*')
+}
+
 /// Patterns read bytes, so no output can break them, and `^` and `$` match at each line.
 pub fn compile_pattern(pattern: &str) -> Result<Regex, regex::Error> {
     RegexBuilder::new(pattern).unicode(false).multi_line(true).crlf(true).build()
@@ -54,19 +64,37 @@ impl Loader {
             let fault = doc.fault(&name.span, format!("the metric `{name}` has no pattern"));
             return self.fail(fault.fix("add pattern = 'Expanded (\\d+)'"));
         };
-        if self.pattern(doc, &pattern)? == 0 {
+        let groups = self.pattern(doc, &pattern)?;
+        let is_family = family_prefix(name).is_some();
+        let has_ending = pattern.contains(&format!("<{ENDING_GROUP}>"));
+        if is_family != has_ending || is_family && (groups < 2 || keys.pick == Pick::All) {
+            let message =
+                "a name that ends in `*` goes with a group `ending`, and one for a number";
+            let fix = "write \"time_*\" = '^(?<ending>\\w+) took (\\d+)'";
+            return self.fail(doc.fault(span, message).fix(fix));
+        }
+        if groups == 0 {
             let fault = doc.fault(&pattern.span, "this regex has no group");
             return self.fail(fault.fix("put parentheses around the value: 'Expanded (\\d+)'"));
         }
         let is_answer = name.value == ANSWER_METRIC;
         let kind =
             keys.kind.unwrap_or(if is_answer { MetricKind::Text } else { MetricKind::Number });
-        let is_arithmetic = keys.scale.is_some() || !matches!(keys.pick, Pick::First | Pick::Last);
+        let is_arithmetic = keys.scale.is_some()
+            || is_family
+            || !matches!(keys.pick, Pick::First | Pick::Last | Pick::Only);
         if kind == MetricKind::Text && (is_arithmetic || STANDARD_METRICS.contains(&name.as_str()))
         {
-            let message = "a standard metric, or one with `scale` or a `pick` of min, max or sum, is a number";
+            let message = "a standard metric, or one with `scale` or a `pick` of min, max, sum or all, is a number";
             return self.fail(doc.fault(span, message).fix("set type = \"number\""));
         }
+        let is_own = is_answer || STANDARD_METRICS.contains(&name.as_str());
+        if if keys.pick == Pick::All { is_own } else { kind == MetricKind::List } {
+            let fault = doc.fault(span, "this metric cannot be a list");
+            return self
+                .fail(fault.fix("give a metric of another name pick = \"all\", and no `type`"));
+        }
+        let kind = if keys.pick == Pick::All { MetricKind::List } else { kind };
         if let Some(scale) = keys.scale.as_ref().filter(|scale| !scale.is_normal()) {
             return self.fail(
                 doc.fault(&scale.span, "this cannot scale a value").fix("use a number like 0.001"),
@@ -79,6 +107,8 @@ impl Loader {
             scale: keys.scale.map_or(1.0, |scale| scale.value),
             better: keys.better,
             kind,
+            optional: keys.optional,
+            infinity: keys.infinity.filter(|number| number.is_finite()),
         })
     }
 
@@ -96,7 +126,7 @@ impl Loader {
                 .fail(fault.fix("write is = \"unsolvable\", with `exit`, `signal` or `pattern`"));
         }
         let is = keys.is.as_ref()?;
-        if matches!(is.value, Outcome::Solved | Outcome::Invalid) {
+        if matches!(is.value, Outcome::Solved | Outcome::Invalid | Outcome::NotRun) {
             let fault = doc.fault(&is.span, format!("only the validator can call a run `{is}`"));
             return self.fail(
                 fault.fix("remove this rule, and let `plan` match the planner's plan files"),

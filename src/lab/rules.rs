@@ -4,6 +4,7 @@ use planalyze_pddl::PolicyFormat;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Value;
 use crate::task::{Solution, Strictness};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -35,6 +36,10 @@ pub struct MetricRule {
     pub scale: f64,
     pub better: Better,
     pub kind: MetricKind,
+    /// It is no sign of a fault if no run has it.
+    pub optional: bool,
+    /// What stands for a value that is printed as infinite.
+    pub infinity: Option<f64>,
 }
 
 /// Which of a pattern's matches gives the value.
@@ -47,6 +52,10 @@ pub enum Pick {
     Min,
     Max,
     Sum,
+    /// The one match, and nothing where there are several.
+    Only,
+    /// Each match, as a list.
+    All,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -63,6 +72,19 @@ pub enum MetricKind {
     #[default]
     Number,
     Text,
+    /// It comes of `pick = "all"`.
+    #[schemars(skip)]
+    List,
+}
+
+impl MetricKind {
+    pub fn of(value: &Value) -> MetricKind {
+        match value {
+            Value::Number(_) | Value::Family(_) => MetricKind::Number,
+            Value::Text(_) => MetricKind::Text,
+            Value::List(_) => MetricKind::List,
+        }
+    }
 }
 
 /// Gives a run its outcome when all of the conditions that are present hold.
@@ -99,10 +121,14 @@ pub enum Outcome {
     Memout,
     Error,
     Invalid,
+    /// An imported file lacks the run.
+    #[schemars(skip)]
+    #[value(skip)]
+    NotRun,
 }
 
 impl Outcome {
-    pub const ALL: [Outcome; 8] = [
+    pub const ALL: [Outcome; 9] = [
         Outcome::Solved,
         Outcome::Unverified,
         Outcome::Unsolvable,
@@ -111,6 +137,7 @@ impl Outcome {
         Outcome::Memout,
         Outcome::Error,
         Outcome::Invalid,
+        Outcome::NotRun,
     ];
 }
 

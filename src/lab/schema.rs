@@ -6,6 +6,9 @@ use planalyze_pddl::{Feature, Features, PolicyFormat};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::bounds::BoundsKeys;
+use super::groups::GroupKeys;
+use super::imported::ImportFile;
 use super::quantity::{Moment, Size, Time};
 use super::{Better, Builtin, EngineKind, Limits, MetricKind, Outcome, Pick, Role, Runtime, Share};
 use crate::base::decode::{At, Text, TextOr, TomlTable};
@@ -54,7 +57,7 @@ pub struct CiKeys {
 }
 
 /// The JSON Schema of each kind of file, by the kind's name. Editors know draft 7 best.
-pub fn json_schemas() -> [(&'static str, schemars::Schema); 6] {
+pub fn json_schemas() -> [(&'static str, schemars::Schema); 7] {
     fn of<T: JsonSchema>() -> schemars::Schema {
         schemars::generate::SchemaSettings::draft07().into_generator().into_root_schema_for::<T>()
     }
@@ -64,6 +67,7 @@ pub fn json_schemas() -> [(&'static str, schemars::Schema); 6] {
         ("domain", of::<DomainFile>()),
         ("suite", of::<SuiteFile>()),
         ("planner", of::<PlannerFile>()),
+        ("import", of::<ImportFile>()),
         ("experiment", of::<ExperimentFile>()),
     ]
 }
@@ -135,6 +139,8 @@ pub struct SuiteFile {
     pub description: String,
     /// Each is a domain, a `domain/glob` or an `@suite`.
     pub tasks: Vec<Text>,
+    /// Domains that tables by domain show as one, in the experiments that name this suite.
+    pub groups: GroupKeys,
 }
 
 /// `catalog/planners/<name>/planner.toml`, and each of its versions.
@@ -247,6 +253,8 @@ with_config_keys!(
         /// `planner@version:config`.
         #[serde(rename = "use")]
         pub uses: Option<Text>,
+        /// `IMPORT/ALGORITHM`, in place of `use`: results that were measured elsewhere.
+        pub imported: Option<Text>,
         /// What tables call it.
         pub name: Option<Text>,
         /// Makes one planner for each value of a placeholder.
@@ -271,6 +279,10 @@ pub struct MetricKeys {
     /// Default: text for `answer`, else number.
     #[serde(rename = "type")]
     pub kind: Option<MetricKind>,
+    /// Only some configs print it, so `run` does not warn if it never matches.
+    pub optional: bool,
+    /// The number that stands for `inf` or `infinity`. Default: such a value is absent.
+    pub infinity: Option<f64>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -317,4 +329,10 @@ pub struct ExperimentFile {
     pub limits: LimitKeys,
     /// Added to each planner's metrics.
     pub metrics: Metrics,
+    /// A JSON file with reference costs, which quality is scored against.
+    pub bounds: Option<At<TextOr<BoundsKeys>>>,
+    /// Domains that tables by domain show as one. Default: the groups of its suites.
+    pub groups: Option<GroupKeys>,
+    /// Domains with the same problems, of which `report --competition` counts the better.
+    pub variants: GroupKeys,
 }

@@ -1,6 +1,6 @@
 //! Turns a `tasks` list into tasks: whole domains, globs and suites.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use super::Suite;
@@ -15,7 +15,31 @@ use crate::task::Task;
 
 const MAX_SUITE_DEPTH: usize = 32;
 
+/// The domain and the problem of `domain/problem`, or of Downward Lab's `domain:problem.pddl`.
+pub(super) fn parts(selector: &Text) -> (&str, &str) {
+    let (domain, problem) = selector.trim().split_once(['/', ':']).unwrap_or((selector.trim(), ""));
+    (domain, stem(problem, "pddl").unwrap_or(problem))
+}
+
+/// The domain and the problem of each task.
+pub(super) fn names(tasks: &[Arc<Task>]) -> Vec<(String, String)> {
+    tasks.iter().map(|task| (task.domain.clone(), task.problem.clone())).collect()
+}
+
 impl Loader {
+    /// The groups of these `suites`, for `tasks`. Of two that have one domain, the first decides.
+    pub fn groups_of(
+        &self,
+        suites: &[String],
+        tasks: &[(String, String)],
+    ) -> BTreeMap<String, String> {
+        let suites = suites.iter().rev().filter_map(|name| self.lab.suites.get(name));
+        let mut groups = BTreeMap::from_iter(suites.flat_map(|suite| suite.groups.clone()));
+        let domains = HashSet::<_>::from_iter(tasks.iter().map(|(domain, _)| domain));
+        groups.retain(|domain, _| domains.contains(domain));
+        groups
+    }
+
     /// The tasks that `selectors` name, each once, in the order first named.
     pub fn select(&mut self, doc: &Doc, selectors: &[Text]) -> Vec<Arc<Task>> {
         let mut seen = HashSet::new();
@@ -37,7 +61,7 @@ impl Loader {
             return Some(self.suite(suite)?.tasks.clone());
         }
 
-        let (domains, problems) = text.split_once('/').unwrap_or((text, ""));
+        let (domains, glob) = parts(selector);
         let domains = if is_glob(domains) {
             let names = self.names(Kind::Domain);
             let found = self
@@ -55,11 +79,10 @@ impl Loader {
         let domains: Vec<_> = domains.iter().filter_map(|name| self.domain(name)).collect();
         let tasks: Vec<_> =
             domains.iter().flat_map(|domain| domain.tasks.iter().cloned()).collect();
-        if problems.is_empty() || tasks.is_empty() {
+        if glob.is_empty() || tasks.is_empty() {
             return Some(tasks);
         }
 
-        let glob = stem(problems, "pddl").unwrap_or(problems);
         // macOS may store an accent apart from its letter.
         let (nfc, mut chosen) =
             (icu_normalizer::ComposingNormalizerBorrowed::new_nfc(), Vec::new());
@@ -92,7 +115,10 @@ impl Loader {
             );
             let tasks = self.select(&doc, &keys.tasks);
             let suites = super::uses::suites(&keys.tasks);
-            Arc::new(Suite { name: name.to_owned(), description: keys.description, tasks, suites })
+            let mut groups = self.groups_of(&suites, &names(&tasks));
+            groups.extend(self.groups(&doc, &keys.groups, &names(&tasks)));
+            let (name, description) = (name.to_owned(), keys.description);
+            Arc::new(Suite { name, description, tasks, suites, groups })
         });
         self.open_suites.pop();
         self.suites.insert(name.to_owned(), suite.clone());

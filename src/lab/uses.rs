@@ -42,6 +42,7 @@ impl Lab {
         let tasks = self.domains.values().flat_map(|domain| &domain.tasks);
         programs
             .chain(tasks.flat_map(|task| task.files.iter()))
+            .chain(self.experiments.values().flat_map(|experiment| &experiment.bounds_file))
             .map(|file| file.path.clone())
             .collect()
     }
@@ -58,6 +59,7 @@ impl Lab {
         let named = BTreeSet::from_iter(
             planners
                 .chain(experiment.tasks.iter().map(|task| (Kind::Domain, &task.domain)))
+                .chain(experiment.imported.planners.iter().map(|it| (Kind::Import, &it.import)))
                 .chain(suites.into_iter().map(|name| (Kind::Suite, name)))
                 .chain(experiment.authors.iter().map(|login| (Kind::Person, login)))
                 .chain([(Kind::Experiment, &experiment.name)]),
@@ -69,6 +71,7 @@ impl Lab {
         let keys = keys.chain([LAB_FILE.to_owned()]).map(|path| self.root.join(path));
         let inputs = experiment.planners.iter().flat_map(|planner| files(&planner.program.launch));
         let inputs = inputs.chain(experiment.tasks.iter().flat_map(|task| task.files.iter()));
+        let inputs = inputs.chain(&experiment.imported.files).chain(&experiment.bounds_file);
         let paths = BTreeSet::from_iter(keys.chain(inputs.map(|file| file.path.clone())));
 
         let entry =

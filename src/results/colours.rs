@@ -28,10 +28,11 @@ impl Colours {
         let mut taken = vec![HashSet::new(); experiments.len()];
         let mut waiting: IndexMap<&str, Vec<usize>> = IndexMap::new();
         for (at, experiment) in experiments.iter().enumerate() {
-            for planner in &experiment.planners {
-                match self.0.get(&planner.name) {
+            let imported = experiment.imported.planners.iter().map(|planner| &planner.name);
+            for name in experiment.planners.iter().map(|planner| &planner.name).chain(imported) {
+                match self.0.get(name) {
                     Some(&place) => _ = taken[at].insert(place),
-                    None => waiting.entry(&planner.name).or_default().push(at),
+                    None => waiting.entry(name).or_default().push(at),
                 }
             }
         }

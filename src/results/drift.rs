@@ -68,8 +68,8 @@ impl Figures {
 
 fn shown(value: &Option<Value>) -> String {
     match value {
-        Some(Value::Number(number)) => number.to_string(),
         Some(Value::Text(text)) => format!("`{text:.80}`"),
+        Some(value) => value.to_string(),
         None => "absent".into(),
     }
 }

@@ -12,6 +12,9 @@ pub(super) fn cut(table: &mut Table, time_ms: u64) -> Result<(), JudgeError> {
         let limit = duration(layout.limits.time().as_secs_f64());
         return Err(JudgeError::BeyondLimit { experiment: layout.experiment.clone(), limit });
     }
+    if let Some(planner) = layout.imported.first() {
+        return Err(JudgeError::ImportedEarlier(planner.name.clone()));
+    }
     match layout.planners.iter().find(|column| tells_time_limit(&column.series.command)) {
         Some(column) => Err(JudgeError::KnowsLimit(column.name.clone())),
         None => {

@@ -4,7 +4,7 @@
 //! The other files each answer one question, most of them with a reader's help.
 //!
 //! Another source of stored attempts is one more arm of [`Reader::snapshot`]. Runs that were judged
-//! elsewhere come in by [`Results::new`], as those of a sealed page do.
+//! elsewhere join an experiment's own through `foreign`.
 
 mod access;
 mod approvals;
@@ -12,6 +12,8 @@ mod baseline;
 mod colours;
 mod drift;
 mod earlier;
+mod families;
+mod foreign;
 mod judged;
 mod kept;
 mod progress;
@@ -26,6 +28,7 @@ pub use approvals::Approvals;
 pub use baseline::{Baseline, match_planners};
 pub use colours::{COLOURS, Colours};
 pub use drift::{Drift, Rejudged};
+pub use families::spread;
 pub use judged::{Citation, Results};
 pub use kept::keep_judgements;
 pub use progress::{Progress, Status};

@@ -1,15 +1,19 @@
 //! Selects the stored attempts that count for an experiment, and has them judged.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
 
 use super::approvals::Approvals;
 use super::colours::Colours;
 use super::drift::Drift;
+use super::foreign::{self, LabFile};
 use super::judged::{Citation, Results};
 use crate::base::cache::Cache;
 use crate::base::id::Id;
 use crate::base::input::InputFile;
 use crate::judge::{self, JudgeError, Judgement, Judging, Metric, Run};
+use crate::lab::imported::{ImportedPlanner, Properties};
 use crate::lab::{Experiment, Lab, Launch, Planner};
 use crate::store::{Cited, Snapshot, Source, Store, Table};
 
@@ -126,7 +130,44 @@ impl<'a> Reader<'a> {
             Some(id) => self.snapshot(source).manifest(&experiment.name, id)?,
             None => None,
         };
-        self.judge(table, source, cited.as_ref())
+        self.whole(table, source, cited.as_ref())
+    }
+
+    /// What is shown of `table`: its judged attempts, and the runs of its imported planners.
+    pub fn whole(
+        &self,
+        table: Table,
+        source: Source,
+        cited: Option<&Cited>,
+    ) -> Result<Results, JudgeError> {
+        let results = super::spread(self.judge(table, source, cited)?);
+        let planners = &results.layout.imported;
+        if planners.is_empty() {
+            return Ok(results);
+        }
+        let mut files = HashMap::new();
+        for planner in planners {
+            if let Entry::Vacant(entry) = files.entry(planner.file) {
+                entry.insert(self.properties(planner, cited)?);
+            }
+        }
+        let sources = Vec::from_iter(planners.iter().map(|it| LabFile::new(&files[&it.file], it)));
+        Ok(foreign::join(results, &sources).coloured(&self.colours))
+    }
+
+    /// From the lab, or else as a state kept it.
+    fn properties(
+        &self,
+        planner: &ImportedPlanner,
+        cited: Option<&Cited>,
+    ) -> Result<Arc<Properties>, JudgeError> {
+        if let Some(import) = self.lab.imports.values().find(|it| it.file.digest == planner.file) {
+            return Ok(import.properties.clone());
+        }
+        let missing = || JudgeError::NoImport(planner.import.clone());
+        let writer = cited.and_then(|cited| cited.provenance.tasks).ok_or_else(missing)?;
+        let kept = self.store.task_file(writer, planner.file)?;
+        Ok(Properties::from_xz(&kept).map_err(|_| missing())?.into())
     }
 
     /// Judges the attempts of `table`, which may be only some of an experiment's.

@@ -62,7 +62,7 @@ pub fn find_state(
     if let [(source, id)] = fitting[..]
         && let Some(cited) = reader.snapshot(*source).manifest(experiment, *id)?
     {
-        return Ok(reader.judge(
+        return Ok(reader.whole(
             reader.snapshot(*source).table_at(cited.manifest.clone())?,
             *source,
             Some(&cited),
@@ -101,7 +101,7 @@ pub fn find_run(
         }
         if found.is_none() {
             table.slots.truncate(1);
-            found = Some((run, reader.judge(table, source, cited)?));
+            found = Some((run, super::spread(reader.judge(table, source, cited)?)));
         }
         Ok(true)
     };
@@ -129,5 +129,22 @@ pub fn find_run(
                 is_found || look(reader.snapshot(source).table(layout.clone())?, source, None)?;
         }
     }
-    found.map(|(_, results)| results).ok_or_else(|| SearchError::NoRun(wanted.to_owned()))
+    found.map_or_else(|| find_imported(reader, wanted), |(_, results)| Ok(results))
+}
+
+fn find_imported(reader: &Reader<'_>, wanted: &str) -> Result<Results, SearchError> {
+    let prefix = wanted.trim().to_lowercase();
+    for experiment in reader.lab.experiments.values().filter(|it| !it.imported.files.is_empty()) {
+        let (layout, changes) = (Layout::of(experiment), Default::default());
+        let table = Table { layout, slots: Vec::new(), changes };
+        let mut results = reader.whole(table, Source::Published, None)?;
+        results.runs.retain(|run| run.cell.run.to_string().starts_with(&prefix));
+        if results.runs.iter().any(|run| run.cell.run != results.runs[0].cell.run) {
+            return Err(SearchError::SeveralRuns(wanted.to_owned()));
+        }
+        if !results.runs.is_empty() {
+            return Ok(results);
+        }
+    }
+    Err(SearchError::NoRun(wanted.to_owned()))
 }

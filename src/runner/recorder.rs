@@ -243,7 +243,7 @@ impl<'s> Recorder<'s> {
                 keep_judgements(&reader, &mut self.writer, experiment, table, manifest.id())?;
             }
             let files = experiment.tasks.iter().flat_map(|task| task.kept());
-            self.writer.add_manifest(manifest, files)?;
+            self.writer.add_manifest(manifest, files.chain(&experiment.imported.files))?;
         }
         self.save().map_err(RunError::Kept)
     }

@@ -49,6 +49,8 @@ pub fn try_once(
         repeats: 1,
         planners: vec![Column::of(planner, limits, "default", 1)],
         tasks: vec![Row::of(task)],
+        imported: Vec::new(),
+        scheme: Default::default(),
     };
     let cell = layout.cells().next().expect("the layout has one cell");
     let mut ended = Err("it was interrupted".into());

@@ -67,7 +67,11 @@ impl<'a> CatalogPages<'a> {
 
     /// Earlier states are left out, since their runs may have been retracted.
     pub fn add_solutions(&mut self, results: &'a Results) {
-        for run in results.runs.iter().filter(|run| run.judgement.outcome == Outcome::Solved) {
+        for run in results
+            .runs
+            .iter()
+            .filter(|run| run.judgement.outcome == Outcome::Solved && !run.is_imported())
+        {
             let task = results.layout.tasks[run.cell.task].digest;
             let best = self.best.entry(task).or_insert((results, run));
             let (own, held) = (&run.judgement, &best.1.judgement);

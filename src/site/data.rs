@@ -45,6 +45,7 @@ pub fn grid(analysis: &Analysis) -> impl Serialize {
     #[derive(Serialize)]
     struct GridJson<'a> {
         domains: Vec<&'a str>,
+        groups: Vec<&'a str>,
         tasks: Vec<(usize, &'a str)>,
         counted: Vec<usize>,
         distinct: Vec<usize>,
@@ -72,6 +73,7 @@ pub fn grid(analysis: &Analysis) -> impl Serialize {
         tasks,
         distinct: grid.distinct(),
         cpus: cpus.collect(),
+        groups: domains.iter().map(|domain| layout.scheme.group(domain)).collect(),
         domains: domains.into_iter().collect(),
         counted: grid.counted().collect(),
         outcomes: columns().map(|all| all.iter().map(|e| digit(e.outcome)).collect()).collect(),

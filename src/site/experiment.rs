@@ -11,7 +11,7 @@ use super::data::MetricPart;
 use super::identity::Identity;
 use super::shown::cited;
 use super::{Result, Site, data, logs};
-use crate::analysis::{self, Analysis, Changes, CrossCheck, Grid, Rule, TIME_FLOOR};
+use crate::analysis::{self, Analysis, Changes, CrossCheck, Grid, Rule, TIME_FLOOR, Track};
 use crate::base::text::{self, count};
 use crate::export::tables::{self, Score};
 use crate::export::{self, Against, Download, Export, TRIALS, palette};
@@ -68,6 +68,8 @@ impl Page<'_> {
             "summary": tables::summary(analysis),
             "zeroed": self.zeroed(),
             "coverage": tables::score_by_domain(analysis, Score::Coverage),
+            "quality": (!layout.scheme.bounds.is_empty()).then(|| tables::score_by_domain(analysis, Score::Quality)),
+            "competition": self.competition(),
             "metrics": tables::metrics(analysis),
             "texts": texts.collect::<Vec<_>>(),
             "outcomes": tables::outcomes(analysis),
@@ -92,6 +94,8 @@ impl Page<'_> {
         let trials = (results.source == Source::Trials).then_some(TRIALS);
         let partial = (!analysis.complete).then_some("The experiment is partial.");
         let drift = (!results.drift.runs.is_empty()).then_some("Some runs were judged anew.");
+        let imported =
+            results.layout.imports().next().map(|_| "Imported runs were not checked here.");
         let parts = |fragments: &Fragments| -> IndexMap<String, String> {
             fragments.iter().map(|(value, (_, part))| (value.clone(), part.clone())).collect()
         };
@@ -105,7 +109,7 @@ impl Page<'_> {
         let logs = logs::ShardWriter { results, bundle: self.bundle, allowance, named };
         Ok(json!({
             "file": self.file(),
-            "stamp": Vec::from_iter(trials.into_iter().chain(partial).chain(drift)).join(" "),
+            "stamp": Vec::from_iter(trials.into_iter().chain(partial).chain(drift).chain(imported)).join(" "),
             "limit": analysis.grid.limit(),
             "floor": TIME_FLOOR,
             "repeats": results.layout.repeats,
@@ -141,6 +145,23 @@ impl Page<'_> {
         let options = analysis::Scoring { zero_domains: true, ..Default::default() };
         let strikes = results.runs.iter().any(|run| grid.forfeits_domain(run));
         strikes.then(|| tables::summary(&Analysis::with(results, options)))
+    }
+
+    /// The summary under all rules of IPC 2023, where they do more than zero a domain.
+    fn competition(&self) -> Option<export::table::ReportTable> {
+        let (grid, results) = (&self.analysis.grid, self.analysis.results());
+        let has_variants = !results.layout.scheme.variants.is_empty();
+        (has_variants || results.runs.iter().any(|run| grid.forfeits_domain(run))).then_some(())?;
+        let is_optimal = results.layout.planners.iter().all(|planner| planner.optimal);
+        let competition = Some(if is_optimal { Track::Optimal } else { Track::Satisficing });
+        let options = analysis::Scoring { zero_domains: true, competition, ..Default::default() };
+        let analysis = Analysis::with(results, options);
+        let told =
+            analysis.checks.iter().filter(|it| ["disqualified", "variants"].contains(&it.kind));
+        let told = Vec::from_iter(told.map(|check| check.message.as_str())).join(" ");
+        let table = tables::summary(&analysis);
+        (!told.is_empty())
+            .then(|| export::table::ReportTable { note: format!("{told} {}", table.note), ..table })
     }
 
     fn domain_tables(&self) -> Result<Fragments> {
@@ -235,6 +256,7 @@ impl Page<'_> {
                     "version": column.version,
                     "config": column.config,
                     "optimal": column.optimal,
+                    "imported": results.layout.imported.iter().any(|it| it.name == column.name),
                     "command": command_pattern(&column.series.command),
                 })
             });
@@ -282,6 +304,9 @@ fn check(check: &CrossCheck) -> Value {
 
 fn conditions(results: &Results) -> Vec<(&'static str, String)> {
     let (layout, limits) = (&results.layout, results.layout.limits);
+    if layout.imports().count() == layout.planners.len() {
+        return vec![("Runs", export::setting(results))];
+    }
     let seen = |field: fn(&crate::store::Provenance) -> Option<&String>| {
         let values: BTreeSet<&str> =
             results.runs.iter().filter_map(|run| Some(field(&run.provenance)?.as_str())).collect();
@@ -295,7 +320,7 @@ fn conditions(results: &Results) -> Vec<(&'static str, String)> {
         ("Repeats", layout.repeats.to_string()),
         ("CPU", seen(|p| Some(&p.setting.as_ref()?.hardware.cpu_model))),
         ("Runtime", seen(|p| Some(&p.setting.as_ref()?.runtime))),
-        ("Planalyze", seen(|p| Some(&p.tool))),
+        ("Planalyze", seen(|p| p.imported.is_none().then_some(&p.tool))),
     ];
     conditions.retain(|(_, value)| !value.is_empty());
     conditions

@@ -27,7 +27,7 @@ pub struct Card {
 
 /// The day on which it was completed, or else that of its latest run.
 pub fn date(results: &Results) -> Option<String> {
-    let latest = || results.runs.iter().map(|run| run.attempt.measurement.started).max();
+    let latest = || results.runs.iter().filter_map(|run| Some(run.measured()?.started)).max();
     let time = results.citation.as_ref().map(|citation| citation.completed).or_else(latest);
     time.map(|time| time.strftime("%F").to_string())
 }

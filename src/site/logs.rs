@@ -68,9 +68,9 @@ struct RunDetails<'a> {
     /// Where it comes from, if it was executed under other time limits.
     #[serde(skip_serializing_if = "Option::is_none")]
     taken: Option<String>,
-    /// Seconds since 1970.
-    started: i64,
-    ended: String,
+    /// Seconds since 1970. An imported run has none.
+    started: Option<i64>,
+    ended: Option<String>,
     attempts: u32,
     command: usize,
     metrics: Vec<Option<Plain<'a>>>,
@@ -184,19 +184,19 @@ impl ShardWriter<'_> {
     }
 
     fn details<'r>(&self, run: &'r Run, provenance: usize, command: usize) -> RunDetails<'r> {
-        let (judged, measured) = (&run.judgement, &run.attempt.measurement);
+        let (judged, measured) = (&run.judgement, run.measured());
         RunDetails {
             id: run.cell.run,
             outcome: judged.outcome,
             reason: judged.reason.as_deref(),
             cost: judged.cost,
             solved_at: judged.solved_at,
-            cpu_time: measured.known_cpu_time(),
-            wall_time: measured.known_wall_time(),
-            peak_memory: measured.known_peak_memory(),
+            cpu_time: measured.and_then(|it| it.known_cpu_time()),
+            wall_time: measured.and_then(|it| it.known_wall_time()),
+            peak_memory: measured.and_then(|it| it.known_peak_memory()),
             taken: run.origin(),
-            started: measured.started.as_second(),
-            ended: measured.ending(),
+            started: measured.map(|it| it.started.as_second()),
+            ended: measured.map(|it| it.ending()),
             attempts: run.attempts,
             command,
             metrics: judged.metrics.iter().map(|value| value.as_ref().map(Plain)).collect(),
@@ -206,6 +206,9 @@ impl ShardWriter<'_> {
     }
 
     fn provenance<'p>(&self, provenance: &'p Provenance) -> Vec<(Cow<'p, str>, String)> {
+        if let Some(cpu) = &provenance.imported {
+            return vec![("CPU".into(), cpu.clone())];
+        }
         let mut facts = vec![("Planalyze".into(), provenance.tool.clone())];
         let commit = provenance.lab_commit.clone().filter(|_| self.named);
         facts.extend(commit.map(|commit| ("Lab commit".into(), commit)));

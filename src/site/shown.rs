@@ -67,8 +67,10 @@ impl Shown {
             // Going public opens an experiment's present runs, not those that it has dropped.
             // Deleting its file opens nothing.
             let is_hidden = if preview { Slot::is_locked } else { Slot::is_sealed };
+            // Imported runs are never sealed, so nothing tells that they were opened.
+            let may_open = present.is_some() && stored.manifest.layout.imported.is_empty();
             if published.was_public(id)?
-                || ((preview || present.is_some())
+                || ((preview || may_open)
                     && !published.table_at(stored.manifest)?.slots.iter().any(is_hidden))
             {
                 states.push(citation);

@@ -15,6 +15,8 @@ macro_rules! kinds {
             pub description: String,
             /// Where its files came from.
             pub source: Option<String>,
+            /// Whether `check` shows the warnings about its files. `import` turns them off.
+            pub warnings: Option<bool>,
             pub format: Format,
             $($(#[doc = $help] $table: TomlTable<Text>,)?)*
         }

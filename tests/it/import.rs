@@ -94,7 +94,10 @@ fn pairs_by_content_and_convention() {
     ];
     assert_eq!(pairs(&lab), expected.map(String::from).into());
     assert_eq!(lab.read("catalog/domains/up/rules.pddl"), lab.read("../set/up/rules.pddl"));
-    assert_eq!(lab.read("catalog/domains/up/domain.toml"), "source = \"up/instances\"\n");
+    assert_eq!(
+        lab.read("catalog/domains/up/domain.toml"),
+        "source = \"up/instances\"\nwarnings = false\n"
+    );
 }
 
 #[test]

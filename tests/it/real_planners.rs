@@ -8,7 +8,7 @@ use crate::support::{Lab, have, project, shared};
 const BASE: &str = "planalyze-test-base:2";
 
 /// A lab with these planners of the catalog, if their base image is there.
-fn lab_with(planners: &[&str]) -> Option<Lab> {
+pub fn lab_with(planners: &[&str]) -> Option<Lab> {
     let inspected = Command::new("docker").args(["image", "inspect", BASE]).output();
     if !have("the image of .ci/base-image", inspected.is_ok_and(|output| output.status.success())) {
         return None;

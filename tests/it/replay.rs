@@ -82,7 +82,7 @@ fn fast_downward() {
 
 fn first_search(run: &Value) -> Value {
     json!(
-        ["expansions", "evaluations", "search_time", "total_expansions"]
+        ["expansions", "evaluated", "search_time", "total_expansions"]
             .map(|it| &run["metrics"][it])
     )
 }

@@ -161,16 +161,18 @@ fn a_cited_state_stays_and_can_be_compared_with() {
 /// Lab's own parser function scores each exported run, and its own report sums the scores.
 const LAB_REPORT: &str = r#"
 import json
-from downward.parsers.single_search_parser import add_scores
+from downward.parsers.planner_parser import add_planner_scores
 from downward.reports.absolute import AbsoluteReport
+from lab import tools
 
 def score(run):
-    add_scores("", run)
+    add_planner_scores("", run)
+    run["score_agile"] = tools.compute_log_score(run["coverage"], run.get("time_to_solution"), 1.0, 60.0)
     return run
 
-report = AbsoluteReport(attributes=["coverage", "score_total_time", "error", "steps"], filter=score)
+report = AbsoluteReport(attributes=["coverage", "score_planner_time", "score_agile", "error", "steps"], filter=score)
 report("exported", "lab.html")
-tables = [report._get_suite_table(name) for name in report.attributes if name in ("coverage", "score_total_time")]
+tables = [report._get_suite_table(name) for name in report.attributes if name in ("coverage", "score_agile")]
 json.dump([table.get_summary_rows()["Sum"] for table in tables], open("sums.json", "w"))
 "#;
 
@@ -191,8 +193,10 @@ fn downward_lab_computes_the_same_coverage_and_time_score() {
     lab.run(&["timed"]);
     lab.write("exported/properties", report(&lab, &["timed", "--format", "lab"]).stdout);
     let runs: serde_json::Value = serde_json::from_str(&lab.read("exported/properties")).unwrap();
-    let mut times = runs.as_object().unwrap().values().filter_map(|run| run["total_time"].as_f64());
-    assert!(times.all(|time| time >= 0.01));
+    // In Lab, these are of the search alone.
+    let run = &runs["slow/walk/p1.pddl"];
+    assert!(run["total_time"].is_null() && run["memory"].is_null(), "{run}");
+    assert_eq!((&run["problem"], &run["planner_time"]), (&"p1.pddl".into(), &run["cpu_time"]));
     Output::of(command("python3").current_dir(&lab.root).args(["-c", LAB_REPORT])).exits(0);
     let sums: serde_json::Value = serde_json::from_str(&lab.read("sums.json")).unwrap();
     let ours = report(&lab, &["timed", "--format", "json"]).json();

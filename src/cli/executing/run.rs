@@ -103,7 +103,7 @@ fn note_unmatched(results: &Results) {
     for run in whole.filter(|run| run.judgement.outcome == Outcome::Solved) {
         let column = &results.layout.planners[run.cell.planner];
         for (metric, value) in results.metrics.iter().zip(&run.judgement.metrics) {
-            if column.rules.metrics.iter().any(|rule| rule.name == metric.name) {
+            if column.rules.metrics.iter().any(|rule| rule.name == metric.name && !rule.optional) {
                 let key = (&column.planner, &column.version, &metric.name);
                 *matched.entry(key).or_default() |= value.is_some();
             }

@@ -4,7 +4,6 @@ use crate::base::diagnostic::suggest;
 use crate::base::text::printable;
 use crate::cli::output::{emit, table};
 use crate::cli::{Context, Ending, Result, log};
-use crate::judge::Value;
 use crate::lab::{DEFAULT_CONFIG, Lab, Outcome, Planner, Scope, Time, Use, smallest_task};
 use crate::runner::{Tried, try_once};
 
@@ -102,8 +101,7 @@ fn patterns(planner: &Planner, tried: &Tried) -> String {
             .flat_map(|text| [&text.head, &text.tail])
             .find_map(|text| regex.as_ref()?.find(text));
         let result = match (value, first) {
-            (Some(Value::Number(number)), _) => number.to_string(),
-            (Some(Value::Text(text)), _) => text.to_string(),
+            (Some(value), _) => value.to_string(),
             (None, Some(found)) => {
                 format!("no number in {:.60}", String::from_utf8_lossy(found.as_bytes()))
             }

@@ -1,11 +1,15 @@
 //! Reads metrics and outcome rules off what a planner printed.
 
+mod several;
+
 use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::Value;
 use super::text::{OutputText, Part};
-use crate::lab::{ANSWER_METRIC, MetricKind, MetricRule, Pick, Rules, compile_pattern};
+use crate::lab::{
+    ANSWER_METRIC, MetricKind, MetricRule, Pick, Rules, compile_pattern, family_prefix,
+};
 use crate::run::job::{Captured, Exit, Group, Measurement, Tally};
 use crate::store::Logs;
 
@@ -86,18 +90,32 @@ fn tally(regex: &Regex, texts: &[OutputText<'_>]) -> Result<Tally, Undecided> {
     })
 }
 
+fn number(rule: &MetricRule, digits: &str) -> Option<f64> {
+    match digits.parse().ok()? {
+        f64::INFINITY => rule.infinity,
+        number => Some(number).filter(|number| number.is_finite()),
+    }
+}
+
 fn metric(
     rule: &MetricRule,
     regex: &Regex,
     texts: &[OutputText<'_>],
 ) -> Result<Option<Value>, Undecided> {
-    let number = match rule.pick {
-        Pick::First | Pick::Last => match (end_match(rule.pick, regex, texts)?, rule.kind) {
-            (Some(group), MetricKind::Text) => {
-                return Ok(Some(Value::Text(String::from_utf8_lossy(group.text).trim().into())));
+    let value = match rule.pick {
+        _ if family_prefix(&rule.name).is_some() => return several::family(rule, regex, texts),
+        Pick::All => return several::list(rule, regex, texts),
+        Pick::Only if !several::is_single(regex, texts)? => None,
+        Pick::First | Pick::Last | Pick::Only => {
+            match (end_match(rule.pick, regex, texts)?, rule.kind) {
+                (Some(group), MetricKind::Text) => {
+                    return Ok(Some(Value::Text(
+                        String::from_utf8_lossy(group.text).trim().into(),
+                    )));
+                }
+                (group, _) => group.and_then(|group| number(rule, group.digits()?)),
             }
-            (group, _) => group.and_then(|group| group.value()),
-        },
+        }
         pick => match (tally(regex, texts)?, pick) {
             (Tally::Of(totals), Pick::Min) => Some(totals.min),
             (Tally::Of(totals), Pick::Max) => Some(totals.max),
@@ -105,14 +123,14 @@ fn metric(
             _ => None,
         },
     };
-    Ok(number.and_then(|number| scaled(number, rule.scale)))
+    Ok(value.and_then(|number| scaled(number, rule.scale)).map(Value::Number))
 }
 
 /// Divides by 1000 where asked to multiply by 0.001, which makes 0.009 and not 0.009000000000000001.
-fn scaled(value: f64, scale: f64) -> Option<Value> {
+fn scaled(value: f64, scale: f64) -> Option<f64> {
     let divisor = scale.recip().round();
     let value = if divisor.recip() == scale { value / divisor } else { value * scale };
-    value.is_finite().then_some(Value::Number(value))
+    value.is_finite().then_some(value)
 }
 
 impl<'r> Patterns<'r> {
@@ -162,7 +180,7 @@ impl<'r> Patterns<'r> {
         let blank_plans = logs.plans.iter().map(|plan| plan.trim_ascii().is_empty()).collect();
         let is_plain_answer = |(rule, _): &(&MetricRule, _)| {
             (rule.name.as_str(), rule.kind, rule.scale) == (ANSWER_METRIC, MetricKind::Number, 1.0)
-                && matches!(rule.pick, Pick::First | Pick::Last)
+                && matches!(rule.pick, Pick::First | Pick::Last | Pick::Only)
         };
         let answer = self.rules.metrics.iter().zip(&self.metrics).find(is_plain_answer);
         let answer = answer.and_then(|(rule, regex)| end_match(rule.pick, regex, &texts).ok()?);

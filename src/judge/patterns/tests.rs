@@ -17,15 +17,32 @@ fn whole(log: &[u8]) -> Captured {
     Captured { head: log.to_vec(), ..Default::default() }
 }
 
-fn read(pattern: &str, pick: Pick, log: &Captured, exit: Exit) -> Option<f64> {
-    let (better, kind) = Default::default();
-    let rule =
-        MetricRule { name: "n".into(), pattern: pattern.into(), pick, scale: 1.0, better, kind };
+fn value(name: &str, pattern: &str, pick: Pick, log: &Captured, exit: Exit) -> Option<Value> {
+    let (name, pattern) = (name.to_owned(), pattern.to_owned());
+    let (better, kind, optional, infinity) = Default::default();
+    let rule = MetricRule { name, pattern, pick, scale: 1.0, better, kind, optional, infinity };
     let texts = [OutputText::of(log, &ending(exit))];
-    match metric(&rule, &compile_pattern(pattern).unwrap(), &texts).ok()?? {
-        Value::Number(number) => Some(number),
-        Value::Text(_) => None,
-    }
+    metric(&rule, &compile_pattern(&rule.pattern).unwrap(), &texts).ok()?
+}
+
+fn read(pattern: &str, pick: Pick, log: &Captured, exit: Exit) -> Option<f64> {
+    value("n", pattern, pick, log, exit)?.number()
+}
+
+#[test]
+fn lists_and_families_are_whole_or_absent() {
+    let shown = |name, pick, log: &Captured| {
+        let pattern = if name == "n" { r"=(\S+)$" } else { r"^(?<ending>.+)=(\S+)$" };
+        value(name, pattern, pick, log, Exit::Code(0)).map(|value| value.to_string())
+    };
+    let log = whole(b"Read it=5\r\nb=2\nb=1.5\n");
+    assert_eq!(shown("n", Pick::All, &log).unwrap(), "[5, 2, 1.5]");
+    assert_eq!(shown("n_*", Pick::Sum, &log).unwrap(), "read_it: 5, b: 3.5");
+    assert_eq!(shown("n_*", Pick::Only, &log).unwrap(), "read_it: 5");
+    assert_eq!(shown("n", Pick::Only, &log), None);
+    assert_eq!(shown("n", Pick::All, &whole(b"a=1\nb=inf\n")), None);
+    let gap = Captured { omitted: 9, tail: b"\nc=1\n".into(), ..log };
+    assert_eq!([shown("n", Pick::All, &gap), shown("n_*", Pick::Last, &gap)], [None, None]);
 }
 
 #[test]
@@ -90,8 +107,8 @@ fn a_pattern_that_skips_lines_is_not_sifted() {
 
 #[test]
 fn scaling_adds_no_noise() {
-    assert_eq!(scaled(9.0, 0.001), Some(Value::Number(0.009)));
-    assert_eq!(scaled(9.0, 1024.0), Some(Value::Number(9216.0)));
+    assert_eq!(scaled(9.0, 0.001), Some(0.009));
+    assert_eq!(scaled(9.0, 1024.0), Some(9216.0));
 }
 
 proptest! {
@@ -117,8 +134,8 @@ proptest! {
             // A match that reaches over the padding is longer than a sieve promises to see.
             let is_short = |found: regex::bytes::Match<'_>| found.len() < 1000;
             if compile_pattern(pattern).unwrap().find_iter(&log).all(is_short) {
-                for pick in PICKS {
-                    let read = |log: &Captured| read(pattern, pick, log, Exit::Code(0));
+                for pick in PICKS.into_iter().chain([Pick::Only, Pick::All]) {
+                    let read = |log: &Captured| value("n", pattern, pick, log, Exit::Code(0));
                     prop_assert_eq!(read(&sifted), read(&whole(&log)), "{} {:?}", pattern, pick);
                 }
             }

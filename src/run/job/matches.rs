@@ -9,14 +9,17 @@ use regex_syntax::ParserBuilder;
 use regex_syntax::hir::{Class, Hir, HirKind};
 use serde::{Deserialize, Serialize};
 
-use crate::lab::compile_pattern;
+use crate::lab::{ENDING_GROUP, compile_pattern};
 
 /// The most bytes of a value. A longer one is absent, since a part of it would be wrong.
 pub const MAX_VALUE: usize = 1 << 16;
+/// The most bytes of each part of a [`Found`], and the most of those that a sieve keeps.
+const MAX_WORD: usize = 100;
+const MAX_KEPT: u64 = 1000;
 /// How far a match in a long log may reach beyond its start.
 const REACH: usize = 2 * MAX_VALUE;
 
-/// The first group that took part in a match.
+/// The first group that took part in a match, but for one that gives a name's ending.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Group<T> {
     pub text: T,
@@ -29,7 +32,10 @@ impl<'t> Group<&'t [u8]> {
     pub fn at(regex: &Regex, text: &'t [u8], start: usize) -> Option<(Self, Range<usize>)> {
         static EXPONENT: LazyLock<Regex> =
             LazyLock::new(|| Regex::new("^[eE][-+]?[0-9]+").expect("the pattern is valid"));
-        let found = regex.captures_at(text, start)?.iter().skip(1).flatten().next()?;
+        let groups = regex.captures_at(text, start)?;
+        let mut groups = groups.iter().zip(regex.capture_names()).skip(1);
+        let found =
+            groups.find_map(|(group, name)| group.filter(|_| name != Some(ENDING_GROUP)))?;
         let rest = &text[found.end()..];
         let may_go_on = matches!(rest, [b'e' | b'E', ..])
             && found
@@ -104,8 +110,39 @@ pub struct Matches {
     pub first: Option<Group<String>>,
     pub last: Option<Group<String>>,
     pub tally: Tally,
+    /// Each, where they are few. See [`Matches::all`].
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub kept: Vec<Found>,
     /// Where in the tail the search goes on.
     pub resume: usize,
+}
+
+/// What one match gives a list or a family.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Found {
+    pub ending: Option<String>,
+    /// See [`Group::digits`].
+    pub digits: Option<String>,
+}
+
+impl Found {
+    /// Of the match at `start`. The ending is in lower case, with `_` for each space.
+    pub fn at(regex: &Regex, text: &[u8], start: usize, group: Option<Group<&[u8]>>) -> Found {
+        let ending = regex.captures_at(text, start).and_then(|it| it.name(ENDING_GROUP));
+        let ending = ending.filter(|ending| ending.len() <= MAX_WORD).map(|ending| {
+            let text = String::from_utf8_lossy(ending.as_bytes());
+            crate::base::text::one_line(text.trim()).to_lowercase().replace(' ', "_")
+        });
+        let digits = group.and_then(|group| group.digits()).filter(|it| it.len() <= MAX_WORD);
+        Found { ending, digits: digits.map(str::to_owned) }
+    }
+}
+
+impl Matches {
+    /// None where they were too many to keep.
+    pub fn all(&self) -> Option<&[Found]> {
+        (self.kept.len() as u64 == self.count).then_some(&self.kept)
+    }
 }
 
 fn can_take(hir: &Hir, byte: u8) -> bool {
@@ -176,6 +213,12 @@ impl Sieve {
                     && let Some((group, _)) = Group::at(regex, window, found.start())
                 {
                     matches.tally = matches.tally.and(Tally::of(group.value()));
+                }
+                if matches.count < MAX_KEPT {
+                    let group = Group::at(regex, window, found.start()).map(|(group, _)| group);
+                    matches.kept.push(Found::at(regex, window, found.start(), group));
+                } else {
+                    matches.kept = Vec::new();
                 }
                 (matches.count, last) = (matches.count + 1, Some(found.start()));
                 matches.resume = found.end() + usize::from(found.is_empty());

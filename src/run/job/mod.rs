@@ -8,7 +8,7 @@ mod wording;
 
 use std::sync::Arc;
 
-pub use matches::{Group, Matches, Sieve, Tally};
+pub use matches::{Found, Group, Matches, Sieve, Tally};
 pub use measured::*;
 pub use prepare::{Job, command_line};
 pub use uses::{

@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::id::{Id, IdBuilder};
 use crate::lab::command::tells_time_limit;
-use crate::lab::{Experiment, Limits, Planner, Rules};
+use crate::lab::imported::ImportedPlanner;
+use crate::lab::{Experiment, Limits, Planner, Rules, Scheme};
+use crate::task::pddl::PddlTask;
 use crate::task::{Task, TaskKind};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -19,6 +21,9 @@ pub struct Layout {
     pub planners: Vec<Column>,
     /// In the experiment's order.
     pub tasks: Vec<Row>,
+    /// These have no cells in the store. They are among `planners` only in the layout of results.
+    pub imported: Vec<ImportedPlanner>,
+    pub scheme: Scheme,
 }
 
 /// One planner of an experiment.
@@ -134,6 +139,13 @@ impl Column {
 }
 
 impl Row {
+    /// A task of an import, of which only the name is known.
+    pub fn named((domain, problem): &(String, String)) -> Row {
+        let digest = IdBuilder::new("named task").text(domain).text(problem).finish();
+        let kind = TaskKind::Pddl(PddlTask { domain: digest, problem: digest });
+        Row { domain: domain.clone(), problem: problem.clone(), digest, kind }
+    }
+
     pub fn of(task: &Task) -> Row {
         Row {
             domain: task.domain.clone(),
@@ -163,8 +175,28 @@ impl Layout {
             machine: machine.clone(),
             repeats: experiment.repeats,
             planners: experiment.planners.iter().map(column).collect(),
-            tasks: experiment.tasks.iter().map(|task| Row::of(task)).collect(),
+            tasks: (experiment.tasks.iter().map(|task| Row::of(task)))
+                .chain(experiment.imported.tasks.iter().map(Row::named))
+                .collect(),
+            imported: experiment.imported.planners.clone(),
+            scheme: experiment.scheme.clone(),
         }
+    }
+
+    /// Where the planner at this place was imported from, if it was.
+    pub fn import_of(&self, planner: usize) -> Option<&ImportedPlanner> {
+        self.imported.iter().find(|imported| imported.name == self.planners[planner].name)
+    }
+
+    /// The milliseconds and bytes that a planner's runs had, which an import may not tell.
+    pub fn limits_of(&self, planner: usize) -> (Option<u64>, Option<u64>) {
+        let own = (Some(self.limits.time_ms), Some(self.limits.memory));
+        self.import_of(planner).map_or(own, |imported| (imported.time_ms, imported.memory))
+    }
+
+    /// [`Layout::import_of`] each planner that has one.
+    pub fn imports(&self) -> impl Iterator<Item = &ImportedPlanner> + Clone {
+        (0..self.planners.len()).filter_map(|planner| self.import_of(planner))
     }
 
     /// How many cells it has.

@@ -48,6 +48,9 @@ pub struct Provenance {
     /// For attempts: whether they and their logs are sealed with the lab's key.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub sealed: bool,
+    /// For imported runs, which no store holds: their CPU model, or what stands for an unknown one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub imported: Option<String>,
 }
 
 impl Provenance {
@@ -58,7 +61,8 @@ impl Provenance {
 
     /// For attempts: the CPU model.
     pub fn cpu(&self) -> Option<&str> {
-        self.setting.as_ref().map(|setting| setting.hardware.cpu_model.as_str())
+        let own = self.setting.as_ref().map(|setting| setting.hardware.cpu_model.as_str());
+        own.or(self.imported.as_deref())
     }
 }
 

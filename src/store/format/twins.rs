@@ -5,12 +5,15 @@
 //! listed here: with `#[serde(skip)]` if it is no part of a citation, and otherwise with a default
 //! for which it is left out.
 
+use std::collections::BTreeMap;
+
 use planalyze_pddl::PolicyFormat;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::base::id::Id;
-use crate::lab::Rules;
+use crate::lab::imported::{Attributes, ImportedPlanner};
 use crate::lab::{Better, Limits, MetricKind, MetricRule, Outcome, OutcomeRule, Pick};
+use crate::lab::{Bound, Rules, Scheme};
 use crate::run::schedule::{Column, Layout, Row, Series};
 use crate::task::{Solution, Strictness, TaskKind};
 
@@ -40,6 +43,10 @@ stored_as! {
     Rules => StoredRules,
     MetricRule => StoredMetricRule,
     OutcomeRule => StoredOutcomeRule,
+    Scheme => StoredScheme,
+    Bound => StoredBound,
+    ImportedPlanner => StoredImportedPlanner,
+    Attributes => StoredAttributes,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -53,6 +60,55 @@ struct StoredLayout {
     repeats: u32,
     planners: Vec<Column>,
     tasks: Vec<Row>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    imported: Vec<ImportedPlanner>,
+    #[serde(default, skip_serializing_if = "is_plain")]
+    scheme: Scheme,
+}
+
+fn is_plain(scheme: &Scheme) -> bool {
+    *scheme == Scheme::default()
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Scheme")]
+struct StoredScheme {
+    bounds: BTreeMap<String, Bound>,
+    groups: BTreeMap<String, String>,
+    variants: Vec<Vec<String>>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Bound")]
+struct StoredBound {
+    lower: Option<f64>,
+    upper: Option<f64>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "ImportedPlanner")]
+struct StoredImportedPlanner {
+    name: String,
+    description: String,
+    place: usize,
+    optimal: bool,
+    import: String,
+    algorithm: String,
+    file: Id,
+    attributes: Attributes,
+    cpu: Option<String>,
+    time_ms: Option<u64>,
+    memory: Option<u64>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Attributes")]
+struct StoredAttributes {
+    solved: String,
+    outcome: String,
+    cost: String,
+    time: Option<String>,
+    metrics: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -128,6 +184,10 @@ struct StoredMetricRule {
     scale: f64,
     better: Better,
     kind: MetricKind,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    optional: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    infinity: Option<f64>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -1,5 +1,7 @@
 //! What a reader must know before believing the tables.
 
+mod references;
+
 use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
@@ -55,7 +57,10 @@ pub(super) fn all(grid: &Grid, hidden: &[usize]) -> Vec<CrossCheck> {
     checks.view();
     checks.partial();
     checks.options();
+    checks.competition();
     checks.false_claims();
+    checks.bounds();
+    checks.imports();
     checks.unexplained();
     checks.leniency();
     checks.unequal_conditions();
@@ -217,7 +222,8 @@ impl<'g> Checks<'g> {
         }
         let (finished, runs) = (grid.results.runs.len(), count(layout.size(), "run"));
         let mut message = format!("The experiment is partial: {finished} of {runs} finished.");
-        let (counted, tasks) = (grid.counted().count(), layout.tasks.len());
+        let (counted, tasks) =
+            (grid.counted().count(), grid.domains.iter().map(|it| it.tasks.len()).sum());
         let waiting: Vec<&str> = (0..layout.planners.len())
             .filter(|planner| !grid.started.contains(planner))
             .map(|planner| self.name(planner))
@@ -237,10 +243,15 @@ impl<'g> Checks<'g> {
     fn options(&mut self) {
         if self.grid.options.zero_domains {
             let zeroed: Vec<String> = (self.grid.zeroed.iter())
+                .filter(|(planner, _)| !self.grid.disqualified.contains(planner))
                 .map(|&(planner, domain)| format!("{domain} for {}", self.name(planner)))
                 .collect();
-            let zeroed =
-                if zeroed.is_empty() { "no domain".into() } else { figure::first_few(&zeroed) };
+            let other = if self.grid.disqualified.is_empty() { "" } else { "other " };
+            let zeroed = if zeroed.is_empty() {
+                format!("no {other}domain")
+            } else {
+                figure::first_few(&zeroed)
+            };
             let message = format!("The competition's rule is applied, and zeroes {zeroed}.");
             self.say("zeroed-domains", CheckSeverity::Warning, message);
         }
@@ -259,9 +270,15 @@ impl<'g> Checks<'g> {
             |n, who| format!("{} by {who}.", count(n, "invalid solution")),
         );
         let dearer = |run: &Run| {
-            let best = grid.best_cost[run.cell.task].filter(|_| grid.is_suboptimal(run))?;
-            let rival = rivals(run).find(|rival| rival.judgement.cost == Some(best))?;
-            let (cost, rival) = (run.judgement.cost?, &planners[rival.cell.planner].name);
+            let cost = run.judgement.cost.filter(|_| grid.is_suboptimal(run))?;
+            let Some(best) =
+                grid.best_cost[run.cell.task].filter(|&it| grid.is_beaten(run, Some(it)))
+            else {
+                let known = grid.known_cost(run.cell.task, run.judgement.maximize)?;
+                return Some(format!("cost {cost}, but the bounds know of {known}"));
+            };
+            let rival = rivals(run).find(|rival| rival.judgement.cost == Some(best));
+            let rival = rival.map_or("a run on a variant", |it| &planners[it.cell.planner].name);
             Some(format!("cost {cost}, but {rival} found {best}"))
         };
         self.about(("suboptimal", CheckSeverity::Wrong), dearer, |n, who| {
@@ -274,8 +291,10 @@ impl<'g> Checks<'g> {
             let rival = rivals(run).find(|rival| {
                 rival.judgement.outcome == Outcome::Solved
                     && (rival.judgement.cost.is_some() || class(rival) >= class(run))
-            })?;
-            Some(format!("solved by {}", planners[rival.cell.planner].name))
+            });
+            let known = || grid.known_cost(run.cell.task, false);
+            (rival.map(|rival| format!("solved by {}", planners[rival.cell.planner].name)))
+                .or_else(|| Some(format!("the bounds know of a plan of cost {}", known()?)))
         };
         self.about(("false-unsolvable", CheckSeverity::Wrong), refuted, |n, who| {
             format!("{} by {who} called a solved task unsolvable.", count(n, "run"))
@@ -315,8 +334,8 @@ impl<'g> Checks<'g> {
     }
 
     fn leniency(&mut self) {
-        let planners = &self.grid.results.layout.planners;
-        let validation = planners.first().map(|it| it.rules.validation).unwrap_or_default();
+        let mut all = self.grid.results.layout.planners.iter().map(|it| it.rules.validation);
+        let validation = all.find(|it| !it.is_default()).unwrap_or_default();
         if !validation.is_default() {
             self.say("validation", CheckSeverity::Note, format!("Plans are checked {validation}."));
         }
@@ -352,9 +371,14 @@ impl<'g> Checks<'g> {
                 && run.judgement.cost.is_none()
                 && layout.tasks[run.cell.task].kind.has_policies()
         };
-        let classes: BTreeSet<_> = layout.planners.iter().map(|p| p.rules.solution).collect();
+        let own = || {
+            (0..layout.planners.len())
+                .filter(|&at| layout.import_of(at).is_none())
+                .map(|at| &layout.planners[at])
+        };
+        let classes: BTreeSet<_> = own().map(|p| p.rules.solution).collect();
         if classes.len() > 1 && grid.results.runs.iter().any(is_policy) {
-            let asked: Vec<String> = (layout.planners.iter())
+            let asked: Vec<String> = own()
                 .map(|column| format!("{} of {}", column.rules.solution, column.name))
                 .collect();
             let message = format!("Different classes of policy were asked: {}.", asked.join(", "));
