@@ -155,7 +155,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     git2::Repository::init(&args.dir)?;
     let root = Lab::find(&args.dir)?;
     let store = Store::open(&root)?;
-    let lab = Lab::load(&root, Scope::Everything, &Default::default())?;
+    let lab = Lab::load(
+        &root,
+        Scope::Everything,
+        &planalyze::lab::Surroundings::bare(&root, Default::default()),
+    )?;
     let experiment = &lab.experiments["synthetic"];
     let layout = Layout::of(experiment);
     let mut writer = store.writer(Source::Published)?;

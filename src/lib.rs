@@ -26,6 +26,7 @@ pub mod runner;
 pub mod scaffold;
 pub mod share;
 pub mod site;
+pub mod source;
 pub mod store;
 pub mod task;
 

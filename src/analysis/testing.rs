@@ -23,6 +23,7 @@ pub fn results(tasks: &str, planners: &[(&str, &str)]) -> Results {
         Row { domain: domain.into(), problem: problem.into(), digest, kind }
     };
     let column = |&(name, _): &(&str, &str)| Column {
+        revision: None,
         name: name.into(),
         description: String::new(),
         planner: name.into(),

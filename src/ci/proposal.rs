@@ -6,7 +6,6 @@
 use std::io::Read;
 use std::path::Path;
 
-use crate::base::cache::Cache;
 use crate::base::diagnostic::Diagnostic;
 use crate::github::{GitHub, actions};
 use crate::review::change::{Change, Diff, TryOut};
@@ -42,7 +41,7 @@ pub fn comment(store: &Store, github: &GitHub, try_outs: &Path) -> Result<Vec<u6
         let tip = remote.fetch_tip(&format!("refs/pull/{pull}/head"))?;
         let Some(tip) = tip.filter(|tip| tip.to_string() == commit) else { continue };
         let (diff, merged) = Diff::merging(store, tip)?;
-        let (lab, faults) = inspect(&merged.root, &Cache::default())?;
+        let (lab, faults) = inspect(&merged.root, &store.surroundings_of_copy())?;
         let errors: Vec<&Diagnostic> = faults.iter().filter(|fault| fault.is_error()).collect();
         let mut message = Change::of(&diff, &lab, store)?.summary(&errors, &try_outs);
         if !try_outs.is_empty() {

@@ -8,6 +8,8 @@ use crate::github::{actions, owners};
 use crate::lab::{Lab, Scope};
 use crate::review::change::{Change, Diff, TryOut};
 use crate::review::check::inspect;
+use crate::review::pins;
+use crate::source::Access;
 use crate::store::Store;
 use crate::{note, scaffold};
 
@@ -27,9 +29,16 @@ pub struct Args {
     /// Build and try each new or changed planner, and write the outcomes to FILE
     #[arg(long, value_name = "FILE", requires = "base")]
     trials: Option<PathBuf>,
-    /// First bring the generated files up to date: CODEOWNERS and the editors' schemas
+    /// First bring the generated files up to date: CODEOWNERS, the editors' schemas, and the commits of the revisions that experiments use
     #[arg(long)]
     fix: bool,
+}
+
+impl Args {
+    /// What is tried may be a stranger's.
+    pub fn access(&self) -> Access {
+        Access { fetches: true, is_confined: self.trials.is_some() }
+    }
 }
 
 /// Says what merging means, and whether every planner that was tried works.
@@ -48,20 +57,22 @@ fn explain(lab: &Lab, errors: &[&Diagnostic], diff: &Diff, report: Option<&Path>
 }
 
 pub fn run(context: &Context, args: Args) -> Result {
-    let (root, cache) = context.locate()?;
+    let (root, around) = context.locate()?;
     if args.fix {
-        let lab = Lab::load(&root, Scope::Settings, &cache)?;
+        let lab = Lab::load(&root, Scope::Settings, &around)?;
         if owners::drift(&lab).is_some() {
             owners::fix(&lab)?;
             note!("Wrote {}.", owners::FILE);
         }
         scaffold::refresh_schemas(&root)?;
+        let (lab, _) = Lab::inspect(&root, Scope::Experiments(&[]), &around)?;
+        pins::fix(&lab)?.iter().for_each(|written| note!("{written}"));
     }
     let diff = match &args.base {
-        Some(base) => Some(Diff::since(&Store::open(&root)?, base)?),
+        Some(base) => Some(Diff::since(&Store::open(&root)?.with_access(context.access), base)?),
         None => None,
     };
-    let (lab, faults) = inspect(&root, &cache)?;
+    let (lab, faults) = inspect(&root, &around)?;
     let (errors, mut warnings): (Vec<_>, Vec<_>) =
         faults.iter().partition(|fault| fault.is_error());
     warnings.sort_by_key(|fault| fault.file.to_lowercase().ends_with(".pddl"));

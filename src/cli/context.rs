@@ -3,19 +3,21 @@
 use std::path::PathBuf;
 
 use super::Result;
-use crate::base::cache::Cache;
 use crate::base::diagnostic::Diagnostic;
 use crate::export::Credit;
 use crate::judge::JudgeError;
-use crate::lab::{Lab, Scope, Time};
+use crate::lab::{Lab, Scope, Surroundings, Time};
 use crate::results::{Reader, Results, SearchError, find_state, is_link};
 use crate::share::KeyError;
 use crate::site::Linked;
+use crate::source::Access;
 use crate::store::{Source, Store, StoreError};
 
 pub struct Context {
     /// Where `-C` points.
     pub dir: PathBuf,
+    /// What the command may do to reach planners' sources.
+    pub access: Access,
 }
 
 impl Context {
@@ -30,21 +32,24 @@ impl Context {
         }
     }
 
-    /// The lab's root and cache. A lab outside git has no cache.
-    pub fn locate(&self) -> Result<(PathBuf, Cache)> {
+    /// The lab's root and surroundings. A lab outside git has no cache.
+    pub fn locate(&self) -> Result<(PathBuf, Surroundings)> {
         let root = Lab::find(&self.dir)?;
-        let cache = Store::open(&root).map(|store| store.cache()).unwrap_or_default();
-        Ok((root, cache))
+        let around = match Store::open(&root) {
+            Ok(store) => store.with_access(self.access).surroundings(),
+            Err(_) => Surroundings::bare(&root, self.access),
+        };
+        Ok((root, around))
     }
 
     /// For commands that need no results.
     pub fn lab(&self, scope: Scope<'_>) -> Result<Lab> {
-        let (root, cache) = self.locate()?;
-        Ok(Lab::load(&root, scope, &cache)?)
+        let (root, around) = self.locate()?;
+        Ok(Lab::load(&root, scope, &around)?)
     }
 
     fn store(&self) -> Result<Store> {
-        let store = Store::open(&Lab::find(&self.dir)?)?;
+        let store = Store::open(&Lab::find(&self.dir)?)?.with_access(self.access);
         let was_shallow = store.repository().is_shallow();
         if let Err(error @ (StoreError::Remote { .. } | StoreError::NoGit)) =
             store.fetch_if_left_out()

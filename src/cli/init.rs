@@ -50,7 +50,8 @@ pub fn run(context: &Context, args: Args) -> Result {
     };
     scaffold::init(&root, &setup)?;
 
-    let program = Context { dir: if shown.is_empty() { ".".into() } else { (&*shown).into() } };
+    let dir = if shown.is_empty() { ".".into() } else { (&*shown).into() };
+    let program = Context { dir, access: context.access };
     let program = program.invocation();
     note!(
         "Made the lab \"{}\". Try it:\n  {program} run quickstart\n  {program} serve",

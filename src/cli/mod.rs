@@ -32,6 +32,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use context::Context;
 use output::{Ending, Result};
 
+use crate::source::Access;
+
 /// Benchmarks automated planners out of a git repository.
 #[derive(Parser)]
 #[command(name = "planalyze", version, after_help = "Example:\n  planalyze run quickstart")]
@@ -87,7 +89,12 @@ pub fn main() -> ExitCode {
         Err(_) => Cli::parse(),
     };
     output::show_diagnostics(verbose);
-    let context = &Context { dir };
+    let access = match &command {
+        Command::Check(args) => args.access(),
+        Command::Executing(_) | Command::New(_) => Access { fetches: true, is_confined: false },
+        _ => Access::default(),
+    };
+    let context = &Context { dir, access };
     executing::offer_image_check();
     let ended = match command {
         Command::Import(args) => import::run(context, args),

@@ -30,9 +30,14 @@ enum NewEntry {
         #[arg(long = "author", value_name = "LOGIN")]
         authors: Vec<String>,
     },
-    /// A planner that is built from a Dockerfile
+    /// A planner that is built from a Dockerfile, or from its own repository
     #[command(after_help = "Example:\n  planalyze new planner my-planner")]
-    Planner { name: String },
+    Planner {
+        name: String,
+        /// The path or address of its git repository, from which its build is guessed
+        #[arg(long, value_name = "PATH")]
+        source: Option<String>,
+    },
     /// A PDDL domain with one problem
     #[command(after_help = "Example:\n  planalyze new domain my-domain")]
     Domain { name: String },
@@ -76,9 +81,9 @@ fn experiment(
 }
 
 pub fn run(context: &Context, args: Args) -> Result {
-    let (root, cache) = context.locate()?;
+    let (root, around) = context.locate()?;
     // Faults elsewhere in the lab are no reason to refuse.
-    let load = |scope| Lab::inspect(&root, scope, &cache).map(|(lab, _)| lab);
+    let load = |scope| Lab::inspect(&root, scope, &around).map(|(lab, _)| lab);
     let is_person = matches!(args.entry, NewEntry::Person { .. });
     let files = match args.entry {
         NewEntry::Experiment { name, from: Some(from), authors } => {
@@ -88,7 +93,11 @@ pub fn run(context: &Context, args: Args) -> Result {
         NewEntry::Experiment { name, authors, .. } => {
             experiment(&load(Scope::Catalog)?, name, None, &authors)?
         }
-        NewEntry::Planner { name } => scaffold::planner(&name)?,
+        NewEntry::Planner { name, source: None } => scaffold::planner(&name)?,
+        NewEntry::Planner { name, source: Some(source) } => {
+            let folders = [".".as_ref(), &*root];
+            scaffold::planner_from_source(&name, &source, folders, &mut around.resolver())?
+        }
         NewEntry::Domain { name } => scaffold::domain(&name)?,
         NewEntry::Suite { name } => scaffold::suite(&load(Scope::Catalog)?, &name)?,
         NewEntry::Person { login, name, email, admin } => {

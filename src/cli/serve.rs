@@ -52,7 +52,8 @@ pub fn run(context: &Context, args: Args) -> Result {
 }
 
 fn build(root: &Path, options: SiteOptions) -> Result<Memory> {
-    let (lab, store) = Context { dir: root.to_owned() }.open(Scope::Everything)?;
+    let (lab, store) =
+        Context { dir: root.to_owned(), access: Default::default() }.open(Scope::Everything)?;
     let site = Memory::default();
     site::build(&Reader::new(&lab, &store)?, options, &site)?;
     Ok(site)

@@ -2,10 +2,12 @@
 
 use std::io;
 use std::path::PathBuf;
+use std::process::ExitStatus;
 
 use super::spool::SpoolError;
 use crate::base::diagnostic::Cause;
 use crate::base::input::InputError;
+use crate::source::SourceError;
 
 /// Why runs stay pending. None of these is a planner's result.
 #[derive(Debug, thiserror::Error, miette::Diagnostic)]
@@ -39,9 +41,47 @@ pub enum ExecuteError {
     #[error(transparent)]
     #[diagnostic(transparent)]
     Spool(#[from] SpoolError),
+    #[error(transparent)]
+    #[diagnostic(transparent)]
+    Build(#[from] BuildError),
 }
 
 impl Cause for ExecuteError {}
+
+/// Why a planner is not built from its source.
+#[derive(Debug, thiserror::Error, miette::Diagnostic)]
+pub enum BuildError {
+    #[error("{0}")]
+    Lacking(String),
+    #[error(transparent)]
+    #[diagnostic(transparent)]
+    Source(#[from] SourceError),
+    #[error("{label} failed to build: `{command}` ended with {status}{log}")]
+    #[diagnostic(help("the whole log is {}", path.display()))]
+    Failed { label: String, command: String, status: ExitStatus, log: String, path: PathBuf },
+    #[error("{label} failed to build: cannot start `{command}`: {cause}")]
+    #[diagnostic(help("install it, or correct `build`; a script of the source starts with ./"))]
+    NotStarted { label: String, command: String, cause: io::Error },
+    #[error("neither the source of {label} nor its folder in the lab has a file `{path}`")]
+    #[diagnostic(help(
+        "correct `dockerfile` or `apptainer`, or name a revision that has the file"
+    ))]
+    NoRecipe { label: String, path: String },
+    #[error("the Apptainer recipe of {label} has `{line}`, and {message}")]
+    #[diagnostic(help("{fix}"))]
+    Overreach { label: String, line: String, message: &'static str, fix: &'static str },
+    #[error("the build of {label} has no program `{name}`")]
+    #[diagnostic(help("correct `command` or `build`; the build is in {}", dir.display()))]
+    NoProgram { label: String, name: String, dir: PathBuf },
+    #[error("{label} reaches into another build, at {path}")]
+    #[diagnostic(help("run again: from now on, each of its builds starts afresh"))]
+    Entangled { label: String, path: String },
+    #[error("the build of {label} is not on this computer, at {}", dir.display())]
+    #[diagnostic(help("set the machine's `spool` to a folder that all nodes see"))]
+    Unseen { label: String, dir: PathBuf },
+}
+
+impl Cause for BuildError {}
 
 #[derive(Debug, thiserror::Error, miette::Diagnostic)]
 pub enum DockerError {

@@ -15,11 +15,12 @@ use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::io::{FdFlags, fcntl_setfd};
 
 use super::conversation::Conversation;
-use super::error::ExecuteError;
+use super::error::{BuildError, ExecuteError};
 use super::{exchange, owner};
 use crate::base::input::InputError;
-use crate::lab::{Launch, Program};
-use crate::run::job::Job;
+use crate::lab::command::fill;
+use crate::lab::{Launch, Method, Program};
+use crate::run::job::{BUILD_DIR, Job};
 
 /// How long a supervisor may take to clean up.
 const ENDING: Duration = Duration::from_secs(150);
@@ -73,7 +74,7 @@ impl Process {
         Setup { scratch, cpus: cpus.to_vec(), place: Place::Host }
     }
 
-    pub fn request(&self, job: &Job) -> Result<Request, ExecuteError> {
+    pub fn request(&self, job: &Job, stamps: &Stamps) -> Result<Request, ExecuteError> {
         let text = |path: &Path| path.to_string_lossy().into_owned();
         let command = match &job.program.launch {
             Launch::Builtin(solver) => {
@@ -90,9 +91,19 @@ impl Process {
             Launch::Host { executable: Some(executable), .. } => {
                 [text(executable)].into_iter().chain(job.command.iter().skip(1).cloned()).collect()
             }
-            _ => return Err(ExecuteError::NoProgram(job.program.label.clone())),
+            _ => match &stamps.build {
+                Some(dir) => built_command(job, dir)?,
+                None => return Err(ExecuteError::NoProgram(job.program.label.clone())),
+            },
         };
-        Ok(exchange::request(job, command, [("TMPDIR".into(), text(&self.scratch))].into())?)
+        let mut request =
+            exchange::request(job, command, [("TMPDIR".into(), text(&self.scratch))].into())?;
+        if let Some(dir) = &stamps.build {
+            for (_, value) in &mut request.env {
+                *value = fill(value, |name| (name == "dir").then(|| text(dir)));
+            }
+        }
+        Ok(request)
     }
 
     pub async fn end(mut self, conversation: Conversation) {
@@ -103,6 +114,23 @@ impl Process {
         // The supervisor has done this, unless it was killed.
         let _ = fs::remove_dir_all(&self.scratch);
     }
+}
+
+/// The command of a planner whose build is `dir`. Its first word is a file there, or else on the PATH.
+fn built_command(job: &Job, dir: &Path) -> Result<Vec<String>, BuildError> {
+    let placed = |word: &String| word.replace(BUILD_DIR, &dir.to_string_lossy());
+    let mut command = Vec::from_iter(job.command.iter().map(placed));
+    let on_path = match job.program.source().map(|source| &source.method) {
+        Some(Method::Host { on_path, .. }) => on_path.clone(),
+        _ => None,
+    };
+    if let Some(first) = command.first_mut() {
+        let found = which::which(dir.join(&first)).ok().or(on_path);
+        let (label, name) = (job.program.label.clone(), job.command[0].replace(BUILD_DIR, "{dir}"));
+        let found = found.ok_or(BuildError::NoProgram { label, name, dir: dir.to_owned() })?;
+        *first = found.to_string_lossy().into_owned();
+    }
+    Ok(command)
 }
 
 /// Fails for a host planner whose program this computer lacks.
@@ -117,7 +145,11 @@ pub fn check(program: &Program) -> Result<(), ExecuteError> {
 
 /// Notices a host planner being rebuilt while its runs go on, which would file the new program's
 /// results under the old one's name.
-pub(super) struct Stamps(Vec<(PathBuf, Option<Stamp>)>);
+pub(super) struct Stamps {
+    files: Vec<(PathBuf, Option<Stamp>)>,
+    /// Of a planner that has a source.
+    pub build: Option<PathBuf>,
+}
 
 type Stamp = (u64, u64, i64, i64);
 
@@ -126,20 +158,22 @@ fn stamp(path: &Path) -> Option<Stamp> {
 }
 
 impl Stamps {
-    pub fn new(program: &Program) -> Result<Stamps, ExecuteError> {
+    pub fn new(program: &Program, build: Option<PathBuf>) -> Result<Stamps, ExecuteError> {
         check(program)?;
+        if let Some(dir) = build.clone().filter(|dir| !dir.is_dir()) {
+            return Err(BuildError::Unseen { label: program.label.clone(), dir }.into());
+        }
         let files = match &program.launch {
             Launch::Host { files, .. } => &files[..],
             _ => &[],
         };
-        let stamps =
-            Stamps(files.iter().map(|file| (file.path.clone(), stamp(&file.path))).collect());
+        let stamps = files.iter().map(|file| (file.path.clone(), stamp(&file.path))).collect();
         files.iter().try_for_each(|file| file.read().map(drop))?;
-        Ok(stamps)
+        Ok(Stamps { files: stamps, build })
     }
 
     pub fn check(&self) -> Result<(), InputError> {
-        let changed = self.0.iter().find(|(path, before)| stamp(path) != *before);
+        let changed = self.files.iter().find(|(path, before)| stamp(path) != *before);
         changed.map_or(Ok(()), |(path, _)| Err(InputError::Changed { path: path.clone() }))
     }
 }

@@ -17,7 +17,7 @@ pub fn obtain(
     local::block_on(async {
         let daemon = Daemon::connect().await?;
         let note = |note: Diagnostic| note.emit();
-        Ok(daemon.image(program, recorded, registry, &note).await?.record)
+        Ok(daemon.image(program, recorded, registry, true, &note).await?.record)
     })
 }
 

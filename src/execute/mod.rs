@@ -6,6 +6,7 @@
 //! Every call that only Linux has is made here, or in the supervisor.
 
 pub mod apptainer;
+pub mod build;
 mod conversation;
 pub mod docker;
 mod error;

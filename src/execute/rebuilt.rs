@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
+use super::build::Context;
 use super::docker::tags::Tags;
 use crate::base::cache::Cache;
 use crate::base::id::IdBuilder;
@@ -54,6 +55,16 @@ pub(super) async fn origin(program: &Program, tags: &Tags) -> ImageOrigin {
             bases(&String::from_utf8_lossy(&dockerfile.read().unwrap_or_default()), build_args),
             true,
         ),
+        Launch::Source(source) => {
+            let dockerfile = Context::of(source, &program.label).map(|context| context.recipe);
+            (
+                bases(
+                    &String::from_utf8_lossy(&dockerfile.unwrap_or_default()),
+                    &source.build_args,
+                ),
+                true,
+            )
+        }
         _ => Default::default(),
     };
     let mut origin =

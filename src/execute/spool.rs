@@ -1,4 +1,4 @@
-//! The user's private folder for Apptainer images and cluster jobs. It outlives any checkout.
+//! The user's private folder for builds, Apptainer images and cluster jobs. It outlives any checkout.
 
 use std::fs::{self, DirBuilder, File, Permissions};
 use std::io;
@@ -68,6 +68,18 @@ impl Spool {
     /// Where the Apptainer image with this recorded digest lies.
     pub fn image(&self, digest: &str) -> PathBuf {
         self.root.join(format!("images/{}.sif", Id::of(digest.as_bytes())))
+    }
+
+    /// The folder of the builds of host planners.
+    pub fn builds(&self) -> Result<PathBuf, SpoolError> {
+        let path = self.root.join("builds");
+        fs::create_dir_all(&path).map_err(SpoolError::at(&path))?;
+        Ok(path)
+    }
+
+    /// The file that holds the digest of the Apptainer image that `recipe` gave here.
+    pub fn image_note(&self, recipe: Id) -> PathBuf {
+        self.root.join(format!("images/{recipe}.digest"))
     }
 
     /// The folder of one job array.

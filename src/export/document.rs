@@ -105,6 +105,13 @@ pub(super) fn caveats(analysis: &Analysis) -> Vec<String> {
 
 impl Document {
     pub fn brief(analysis: &Analysis) -> Document {
+        let mut document = Document::anonymous(analysis);
+        let commits = citation::commits(analysis.results(), 12);
+        document.paragraphs.extend(commits.map(|commits| format!("{commits}.")));
+        document
+    }
+
+    fn anonymous(analysis: &Analysis) -> Document {
         let results = analysis.results();
         let mut tables = Vec::new();
         if analysis.counted_tasks > 0 {
@@ -124,7 +131,8 @@ impl Document {
     }
 
     pub fn report(analysis: &Analysis, credit: Option<&Credit>) -> Document {
-        let mut document = Document::brief(analysis);
+        let start = if credit.is_some() { Document::brief } else { Document::anonymous };
+        let mut document = start(analysis);
         let tables = &mut document.tables;
         if analysis.counted_tasks > 0 && !analysis.results().layout.scheme.bounds.is_empty() {
             tables.push(tables::score_by_domain(analysis, Score::Quality));

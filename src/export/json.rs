@@ -1,5 +1,6 @@
 //! The whole analysis as JSON.
 
+use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::Credit;
@@ -10,6 +11,7 @@ use crate::base::id::Id;
 use crate::base::text::is_harmful;
 use crate::lab::Limits;
 use crate::results::Results;
+use crate::source::Revision;
 use crate::store::Source;
 
 pub(super) const EXPORT: Export = Export {
@@ -70,12 +72,17 @@ fn report(analysis: &Analysis, credit: Option<&Credit>) -> String {
         credit: Option<&'a Credit>,
         #[serde(skip_serializing_if = "Option::is_none")]
         bibtex: Option<String>,
+        /// By the name of each planner that has a source.
+        #[serde(skip_serializing_if = "IndexMap::is_empty")]
+        revisions: IndexMap<&'a str, &'a Revision>,
         #[serde(flatten)]
         analysis: &'a Analysis<'a>,
     }
     let results = analysis.results();
     let bibtex = credit.and_then(|credit| super::citation::bibtex(results, credit));
-    pretty(&Report { subject: Subject::of(results), credit, bibtex, analysis })
+    let named = results.layout.planners.iter().filter(|_| credit.is_some());
+    let revisions = named.filter_map(|it| Some((&*it.name, it.revision.as_ref()?))).collect();
+    pretty(&Report { subject: Subject::of(results), credit, bibtex, revisions, analysis })
 }
 
 fn against(Against { after, before, changes }: &Against) -> String {

@@ -69,6 +69,10 @@ struct RunRow<'r> {
     cut: bool,
     /// The run that was executed, if that had other time limits.
     taken_from: Option<Id>,
+    /// Of a planner that has a source.
+    commit: Option<&'r str>,
+    /// Its files were a checkout's, and differed from the commit's.
+    edited: bool,
     /// A metric that did not match is left out.
     metrics: IndexMap<&'r str, Plain<'r>>,
 }
@@ -128,6 +132,7 @@ impl Serialize for Plain<'_> {
 fn row<'r>(results: &'r Results, run: &'r Run) -> RunRow<'r> {
     let (task, judged, measured) =
         (&results.layout.tasks[run.cell.task], &run.judgement, run.measured());
+    let revision = results.layout.planners[run.cell.planner].revision.as_ref();
     RunRow {
         id: run.cell.run,
         planner: &results.layout.planners[run.cell.planner].name,
@@ -148,6 +153,8 @@ fn row<'r>(results: &'r Results, run: &'r Run) -> RunRow<'r> {
         rests_on: &judged.rests_on,
         cut: run.attempt.measurement.is_cut(),
         taken_from: run.attempt.borrowed.as_ref().map(|from| from.run),
+        commit: revision.map(|revision| &*revision.commit),
+        edited: revision.is_some_and(|revision| revision.edited),
         metrics: IndexMap::default(),
     }
 }

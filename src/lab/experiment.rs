@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::command::{fill, placeholders};
 use super::entry::Kind;
 use super::imported::ImportedPlanner;
+use super::from_source::RevPlace;
 use super::loader::Loader;
 use super::planner::ConfigChoice;
 use super::schema::{ConfigKeys, ExperimentFile, InlineKeys};
@@ -217,6 +218,11 @@ impl Loader {
             doc.fault(&uses.span, format!("`{}` has no {what} `{name}`", source.name))
         };
 
+        // A version's name hides a branch of that name.
+        let is_rev = |rev: &&str| source.versions.iter().all(|it| it.name.value != *rev);
+        let revision = version.filter(is_rev).and_then(|rev| {
+            self.revision(&source, rev, Some(RevPlace::in_experiment(doc, uses, span)))
+        });
         let names = || source.versions.iter().map(|version| version.name.as_str());
         let version = match (version, &source.versions[..]) {
             (None, [only]) => Ok(only),
@@ -230,7 +236,7 @@ impl Loader {
                         .join(", ")
                 ))),
             (Some(name), all) => {
-                let found = all.iter().find(|version| version.name.value == name);
+                let found = all.iter().chain(&revision).find(|version| version.name.value == name);
                 found.ok_or_else(|| unknown("version", name).fix(suggest(name, names())))
             }
         };
@@ -285,7 +291,8 @@ impl Loader {
                     At { value: TextOr::Text((*value).clone()), span: name.span.clone() },
                 );
             }
-            let choice = ConfigChoice { name: swept_name(title, &point), config, keys, doc, span };
+            let name = swept_name(title, &point);
+            let choice = ConfigChoice { name, config, keys, doc, span, is_needed: true };
             self.configured(&source, version, choice)
         };
         points.into_iter().map(planner).collect()

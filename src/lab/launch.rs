@@ -8,6 +8,7 @@ use super::command::fill;
 use super::definition::overreach;
 use super::loader::{Loader, PlannerSource, VersionSource};
 use super::outside::leaves_folder;
+use super::schema::PlannerFile;
 use super::{Launch, Program};
 use crate::base::decode::{Doc, Text, TomlTable};
 use crate::base::diagnostic::suggest;
@@ -15,7 +16,7 @@ use crate::base::files::{ListedFile, is_litter};
 use crate::base::glob::is_glob;
 use crate::base::input::{Form, InputFile};
 
-fn plain(table: &TomlTable<String>) -> BTreeMap<String, String> {
+pub(super) fn plain(table: &TomlTable<String>) -> BTreeMap<String, String> {
     table.iter().map(|(key, value)| (key.value.clone(), value.clone())).collect()
 }
 
@@ -26,6 +27,7 @@ impl Loader {
         source: &PlannerSource,
         version: &VersionSource,
         command: Option<&[String]>,
+        is_needed: bool,
     ) -> Option<Arc<Program>> {
         let label = format!("{}@{}", source.name, version.name);
         if let Some(known) = self.programs.get(&label) {
@@ -38,10 +40,10 @@ impl Loader {
                 self.faults.push(fault.fix("leave = and NUL out of it"));
             }
         }
-        let launch = self.launch(source, version, command);
+        let launch = self.launch(source, version, command, is_needed);
         let program =
             launch.map(|launch| Arc::new(Program::new(label.clone(), launch, plain(&keys.env))));
-        if !keys.is_host() {
+        if !keys.is_host() && keys.source.is_none() {
             self.programs.insert(label, program.clone());
         }
         program
@@ -52,6 +54,7 @@ impl Loader {
         source: &PlannerSource,
         version: &VersionSource,
         command: Option<&[String]>,
+        is_needed: bool,
     ) -> Option<Launch> {
         let (doc, keys) = (&source.doc, &version.keys);
         let listed = keys.files.as_deref().unwrap_or_default();
@@ -67,6 +70,10 @@ impl Loader {
             let fix = "set one of dockerfile = \"Dockerfile\", image = \"...\", apptainer = \"Apptainer\", sif = \"...\", builtin = \"search\" and host = true";
             return self.fail(doc.fault(&version.name.span, message).fix(fix));
         }
+        self.check_source_keys(doc, keys)?;
+        if keys.source.is_some() {
+            return self.source_launch(source, version, command, is_needed);
+        }
         let build_args = plain(&keys.build_args);
         if let Some(name) = &keys.dockerfile {
             let context = self.listed_files(doc, &source.dir, listed, Form::TextIfUtf8);
@@ -75,16 +82,8 @@ impl Loader {
         } else if let Some(name) = &keys.apptainer {
             let context = self.listed_files(doc, &source.dir, listed, Form::TextIfUtf8);
             let definition = self.named_file(doc, &source.dir, name, Form::TextIfUtf8)?;
-            let recipe = self.files.doc(&definition.path);
-            let recipe = self.keep(recipe)?;
-            if let Some((span, message, fix)) = overreach(&recipe.text) {
-                return self.fail(recipe.fault(&span, message).fix(fix));
-            }
-            if let Some((name, _)) = keys.build_args.iter().find(|(_, value)| value.contains('\n'))
-            {
-                let fault = doc.fault(&name.span, "an Apptainer build argument is one line");
-                return self.fail(fault.fix("leave the line break out"));
-            }
+            self.check_definition(&definition)?;
+            self.check_apptainer_arguments(doc, keys)?;
             Some(Launch::Apptainer { definition, context, build_args })
         } else if let Some(sif) = &keys.sif {
             match sif.trim().starts_with('/') || sif.contains("://") {
@@ -108,7 +107,31 @@ impl Loader {
         }
     }
 
-    fn named_file(&mut self, doc: &Doc, dir: &Path, name: &Text, form: Form) -> Option<InputFile> {
+    pub(super) fn check_definition(&mut self, definition: &InputFile) -> Option<()> {
+        let recipe = self.files.doc(&definition.path);
+        let recipe = self.keep(recipe)?;
+        let Some((span, message, fix)) = overreach(&recipe.text) else { return Some(()) };
+        self.fail(recipe.fault(&span, message).fix(fix))
+    }
+
+    pub(super) fn check_apptainer_arguments(
+        &mut self,
+        doc: &Doc,
+        keys: &PlannerFile,
+    ) -> Option<()> {
+        let broken = keys.build_args.iter().find(|(_, value)| value.contains('\n'));
+        let Some((name, _)) = broken else { return Some(()) };
+        let fault = doc.fault(&name.span, "an Apptainer build argument is one line");
+        self.fail(fault.fix("leave the line break out"))
+    }
+
+    pub(super) fn named_file(
+        &mut self,
+        doc: &Doc,
+        dir: &Path,
+        name: &Text,
+        form: Form,
+    ) -> Option<InputFile> {
         let entry = self.inside(doc, dir, name)?;
         let group = entry.path.clone();
         self.files.inputs(&group, &[entry], form, &mut self.faults).pop()
@@ -124,7 +147,7 @@ impl Loader {
     }
 
     /// The files that `listed` names: files, whole folders and globs.
-    fn listed_files(
+    pub(super) fn listed_files(
         &mut self,
         doc: &Doc,
         dir: &Path,

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::loader::Loader;
+use super::loader::{Loader, Wanted};
 use super::schema::{LabFile, PersonFile};
 use super::{Kind, LAB_FILE, Lab, Person};
 use crate::base::cache::Cache;
@@ -11,6 +11,7 @@ use crate::base::decode::{Doc, Text};
 use crate::base::diagnostic::{Diagnostic, suggest};
 use crate::base::files::stem;
 use crate::base::text;
+use crate::source::{Access, Recorded, Resolver, Sources};
 
 /// Which entries to load, besides the lab's settings and people.
 #[derive(Clone, Copy, Debug)]
@@ -22,11 +23,32 @@ pub enum Scope<'a> {
     Experiments(&'a [String]),
     /// The experiment that this TOML text describes, under the name [`DRAFT`], and what it uses.
     Draft(&'a str),
+    /// The catalog, where `planner@REV` is a version too.
+    Planner(&'a str),
     Settings,
 }
 
 /// No file can give an experiment this name.
 pub const DRAFT: &str = "(compare)";
+
+/// What loading needs besides the lab's files.
+pub struct Surroundings {
+    pub cache: Cache,
+    pub sources: Sources,
+    pub recorded: Option<Recorded>,
+}
+
+impl Surroundings {
+    /// Of a lab that is in no git repository.
+    pub fn bare(root: &Path, access: Access) -> Surroundings {
+        let sources = Sources::new(root.to_owned(), None, access);
+        Surroundings { cache: Cache::default(), sources, recorded: None }
+    }
+
+    pub fn resolver(&self) -> Resolver {
+        Resolver::new(self.sources.clone(), self.cache.clone(), self.recorded.clone())
+    }
+}
 
 #[derive(Debug, thiserror::Error, miette::Diagnostic)]
 pub enum LabError {
@@ -58,8 +80,8 @@ impl Lab {
     }
 
     /// Loads a lab that has no errors in `scope`.
-    pub fn load(root: &Path, scope: Scope<'_>, cache: &Cache) -> Result<Lab, LabError> {
-        let (lab, mut faults) = Lab::inspect(root, scope, cache)?;
+    pub fn load(root: &Path, scope: Scope<'_>, around: &Surroundings) -> Result<Lab, LabError> {
+        let (lab, mut faults) = Lab::inspect(root, scope, around)?;
         faults.retain(Diagnostic::is_error);
         match &faults[..] {
             [] => Ok(lab),
@@ -74,14 +96,19 @@ impl Lab {
     pub fn inspect(
         root: &Path,
         scope: Scope<'_>,
-        cache: &Cache,
+        around: &Surroundings,
     ) -> Result<(Lab, Vec<Diagnostic>), LabError> {
-        let mut loader = Loader::new(root, cache);
+        let mut loader = Loader::new(root, around);
+        loader.wanted = match scope {
+            Scope::Everything => Wanted::All,
+            Scope::Planner(name) => Wanted::One(name.to_owned()),
+            _ => Wanted::Used,
+        };
         loader.settings();
         for login in loader.names(Kind::Person) {
             loader.person(&login);
         }
-        if matches!(scope, Scope::Everything | Scope::Catalog) {
+        if matches!(scope, Scope::Everything | Scope::Catalog | Scope::Planner(_)) {
             loader.names(Kind::Domain).iter().for_each(|name| drop(loader.domain(name)));
             loader.names(Kind::Suite).iter().for_each(|name| drop(loader.suite(name)));
             loader.names(Kind::Planner).iter().for_each(|name| drop(loader.planner(name)));
@@ -98,7 +125,7 @@ impl Lab {
                 loader.draft(text);
                 Vec::new()
             }
-            Scope::Catalog | Scope::Settings => Vec::new(),
+            Scope::Catalog | Scope::Planner(_) | Scope::Settings => Vec::new(),
         };
         for name in experiments {
             if let Some(experiment) = loader.experiment(&name) {
@@ -117,6 +144,9 @@ impl Loader {
         let doc = Doc { path: DRAFT.to_owned(), text: text.to_owned() };
         let keys = doc.decode(&mut self.faults);
         let experiment = keys.and_then(|keys| self.experiment_of(DRAFT, doc, keys));
+        // Half of a comparison is of no use.
+        let planners = experiment.iter().flat_map(|it| &it.planners);
+        self.faults.extend(planners.filter_map(|it| it.program.lacking()).cloned());
         self.lab.experiments.extend(experiment.map(|it| (it.name.clone(), it)));
         for fault in self.faults.iter_mut().filter(|fault| fault.file == DRAFT) {
             (fault.file, fault.place) = Default::default();

@@ -9,17 +9,21 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 
 use super::imported::Import;
+use super::Surroundings;
+use super::from_source::RevPlace;
 use super::schema::PlannerFile;
 use super::{Domain, Kind, Lab, Limits, Machine, Program, Rules, Suite, is_entry_name};
-use crate::base::cache::Cache;
 use crate::base::decode::{Doc, Text};
 use crate::base::diagnostic::{Diagnostic, suggest};
 use crate::base::files::{LabFiles, stem};
+use crate::source::Resolver;
 
 pub(super) struct PlannerSource {
     pub name: String,
     pub dir: PathBuf,
     pub doc: Doc,
+    /// The keys that stand outside all versions.
+    pub top: PlannerFile,
     pub versions: Vec<VersionSource>,
 }
 
@@ -28,6 +32,16 @@ pub(super) struct VersionSource {
     /// The file's keys with this version's over them.
     pub keys: PlannerFile,
     pub rules: Rules,
+    /// Where its revision is named, if not in the planner's file.
+    pub rev_at: Option<RevPlace>,
+}
+
+/// Which versions of the catalog are worth fetching their source. An experiment's always are.
+pub(super) enum Wanted {
+    All,
+    /// `planner@version`, or all versions of a `planner`.
+    One(String),
+    Used,
 }
 
 /// An entry that failed to load is remembered as `None`, so that its faults are reported once.
@@ -47,10 +61,12 @@ pub(super) struct Loader {
     /// Each regex's number of groups, or why it does not compile.
     pub patterns: HashMap<String, Result<usize, String>>,
     pub missing_submodules: Vec<PathBuf>,
+    pub resolver: Resolver,
+    pub wanted: Wanted,
 }
 
 impl Loader {
-    pub fn new(root: &Path, cache: &Cache) -> Loader {
+    pub fn new(root: &Path, around: &Surroundings) -> Loader {
         let machine = Machine::new("default".into(), Default::default());
         let lab = Lab {
             root: root.to_owned(),
@@ -71,7 +87,7 @@ impl Loader {
             experiments: BTreeMap::new(),
         };
         Loader {
-            files: LabFiles { root: root.to_owned(), cache: cache.clone() },
+            files: LabFiles { root: root.to_owned(), cache: around.cache.clone() },
             faults: Vec::new(),
             lab,
             paths: HashMap::new(),
@@ -83,6 +99,8 @@ impl Loader {
             programs: HashMap::new(),
             patterns: HashMap::new(),
             missing_submodules: super::submodules::missing(root),
+            resolver: around.resolver(),
+            wanted: Wanted::Used,
         }
     }
 

@@ -12,6 +12,7 @@ mod entry;
 mod experiment;
 mod groups;
 pub mod imported;
+mod from_source;
 mod inspect;
 mod launch;
 mod limits;
@@ -35,6 +36,7 @@ mod uses;
 mod value;
 
 pub use bounds::{BOUNDS_FOLDER, Bound, BoundsError, bounds_of};
+pub use definition::overreach;
 #[cfg(target_os = "linux")]
 pub(crate) use engine::engines;
 pub use engine::{EngineKind, Runtime};
@@ -42,8 +44,9 @@ pub use experiment::{DEFAULT_CONFIG, Use};
 pub use limits::{GRACE, Limits};
 
 pub use entry::{Kind, LAB_FILE, entry_of, is_entry_name};
+pub use from_source::{FromSource, Method, RecipeFile};
 pub use inspect::check_tasks;
-pub use load::{DRAFT, LabError, Scope};
+pub use load::{DRAFT, LabError, Scope, Surroundings};
 pub use machine::is_cpu_model;
 pub use model::*;
 pub use patterns::{

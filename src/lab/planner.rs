@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use super::command::{ExpandError, Expander, RUN_PLACEHOLDERS, is_placeholder_name, placeholders};
 use super::entry::{Kind, is_entry_name};
-use super::loader::{Loader, PlannerSource, VersionSource};
+use super::loader::{Loader, PlannerSource, VersionSource, Wanted};
 use super::schema::{ConfigKeys, PlannerFile, Var, merged};
-use super::{Planner, PlannerEntry, Rules, Version};
+use super::{Planner, PlannerEntry, Rules, Use, Version};
 use crate::base::decode::{At, Doc, Text, TextOr};
 use crate::base::diagnostic::{Diagnostic, suggest};
 
@@ -32,6 +32,8 @@ pub(super) struct ConfigChoice<'a> {
     /// Where faults in `keys` are shown.
     pub doc: &'a Doc,
     pub span: &'a std::ops::Range<usize>,
+    /// Whether its source is worth fetching.
+    pub is_needed: bool,
 }
 
 fn words(var: &Var) -> Vec<String> {
@@ -42,7 +44,7 @@ fn words(var: &Var) -> Vec<String> {
 }
 
 impl PlannerFile {
-    fn names_a_launch(&self) -> bool {
+    pub(super) fn names_a_launch(&self) -> bool {
         self.dockerfile.is_some()
             || self.image.is_some()
             || self.apptainer.is_some()
@@ -59,6 +61,9 @@ impl PlannerFile {
     fn over(&self, base: &PlannerFile) -> PlannerFile {
         let (own, base) = (self.clone(), base.clone());
         let launch = if own.names_a_launch() { own.clone() } else { base.clone() };
+        // A version that runs in another way inherits only what suits that.
+        let is_built = own.image.is_none() && own.sif.is_none() && own.builtin.is_none();
+        let keeps_build = !own.names_a_launch() || own.is_host();
         let mut config = base.config;
         for (name, keys) in own.config {
             let keys = config.get(&name).map_or(keys.clone(), |base| keys.over(base));
@@ -74,6 +79,9 @@ impl PlannerFile {
             output: own.output.or(base.output),
             supports: own.supports.or(base.supports),
             policy_format: own.policy_format.or(base.policy_format),
+            source: own.source.or(base.source.filter(|_| is_built)),
+            rev: own.rev.or(base.rev.filter(|_| is_built)),
+            build: own.build.or(base.build.filter(|_| keeps_build)),
             dockerfile: launch.dockerfile,
             image: launch.image,
             apptainer: launch.apptainer,
@@ -111,8 +119,16 @@ impl Loader {
         }
         let versions =
             listed.into_iter().filter_map(|(name, own)| self.version(&doc, name, &own, &keys));
-        let source =
-            PlannerSource { name: name.to_owned(), dir, versions: versions.collect(), doc };
+        let (versions, top) = (versions.collect(), keys.clone());
+        let mut source = PlannerSource { name: name.to_owned(), dir, versions, top, doc };
+        if let Wanted::One(wanted) = &self.wanted
+            && let Use { planner, version: Some(rev), .. } = Use::of(&wanted.clone())
+            && planner == name
+            && source.versions.iter().all(|version| version.name.value != rev)
+        {
+            let version = self.revision(&source, rev, None);
+            source.versions.extend(version);
+        }
 
         let planner = PlannerEntry {
             name: name.to_owned(),
@@ -145,15 +161,24 @@ impl Loader {
                 doc.fault(&name.span, format!("`{name}` cannot name a version or a config"));
             self.faults.push(fault.fix("use only letters, digits and - _ . +"));
         }
+        Some(VersionSource { rules: self.version_rules(doc, &keys), name, keys, rev_at: None })
+    }
+
+    pub(super) fn version_rules(&mut self, doc: &Doc, keys: &PlannerFile) -> Rules {
         let outcomes =
             keys.outcome.iter().flatten().filter_map(|rule| self.outcome_rule(doc, rule)).collect();
         let metrics = self.metrics(doc, &keys.metrics);
-        let rules =
-            Rules { metrics, outcomes, policy_format: keys.policy_format, ..Default::default() };
-        Some(VersionSource { name, keys, rules })
+        Rules { metrics, outcomes, policy_format: keys.policy_format, ..Default::default() }
     }
 
     fn catalog_version(&mut self, source: &PlannerSource, version: &VersionSource) -> Version {
+        let is_needed = match &self.wanted {
+            Wanted::One(wanted) => {
+                let wanted = Use::of(wanted);
+                wanted.planner == source.name && wanted.version.is_none_or(|it| it == *version.name)
+            }
+            wanted => matches!(wanted, Wanted::All),
+        };
         let bare = ConfigKeys::default();
         let configs = version.keys.config.iter().map(|(name, keys)| (Some(name), keys));
         let planners = [(None, &bare)].into_iter().chain(configs).filter_map(|(config, keys)| {
@@ -164,6 +189,7 @@ impl Loader {
                 keys: keys.clone(),
                 doc: &source.doc,
                 span: &config.unwrap_or(&version.name).span,
+                is_needed,
             };
             self.configured(source, version, choice)
         });
@@ -194,7 +220,7 @@ impl Loader {
             let place = At { value: String::new(), span: output.span.clone() };
             words(output).iter().map(|glob| self.run_glob(&source.doc, &place, glob)).collect()
         });
-        let program = self.program(source, version, command.as_deref())?;
+        let program = self.program(source, version, command.as_deref(), choice.is_needed)?;
         Some(Planner {
             name: choice.name,
             description: choice.keys.description.or(keys.description.clone()).unwrap_or_default(),

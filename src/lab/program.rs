@@ -6,9 +6,11 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Runtime;
+use super::{FromSource, Method, Runtime};
+use crate::base::diagnostic::Diagnostic;
 use crate::base::id::{Id, IdBuilder};
 use crate::base::input::InputFile;
+use crate::source::Tree;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Program {
@@ -58,6 +60,8 @@ pub enum Launch {
     Sif {
         address: String,
     },
+    /// Built from its own repository.
+    Source(Box<FromSource>),
 }
 
 /// A solver that ships in the binary.
@@ -119,22 +123,60 @@ impl Program {
             }
             Launch::SifFile(file) => id.text("sif-file").id(file.digest),
             Launch::Sif { address } => id.text("sif").text(address),
+            Launch::Source(source) => source.add_to(pairs(id.text("source"), &source.build_args)),
         };
         Program { label, recipe: id.finish(), launch, env }
     }
 
+    pub fn source(&self) -> Option<&FromSource> {
+        match &self.launch {
+            Launch::Source(source) => Some(source),
+            _ => None,
+        }
+    }
+
+    /// What it is built from, if it has a source and that is known here.
+    pub fn tree(&self) -> Option<&Tree> {
+        self.source()?.tree.as_ref().ok()
+    }
+
+    /// Why its source cannot be had.
+    pub fn lacking(&self) -> Option<&Diagnostic> {
+        Some(&self.source()?.tree.as_ref().err()?.fault)
+    }
+
+    /// Why its runs cannot be published, if its revision may come to mean another.
+    pub fn unpinned(&self) -> Option<Diagnostic> {
+        let source = self.source().filter(|source| !source.is_pinned())?;
+        let message =
+            format!("{} is only for trials: what is published names a full commit", self.label);
+        let first = match self.tree().is_some_and(|tree| tree.revision.edited) {
+            true => "commit the edits; then ",
+            false => "",
+        };
+        let fault =
+            Diagnostic::new(message).fix(format!("{first}`planalyze check --fix` fills it in"));
+        Some(source.rev_at.fault(fault))
+    }
+
+    fn method(&self) -> Option<&Method> {
+        self.source().map(|source| &source.method)
+    }
+
     pub fn is_host(&self) -> bool {
         matches!(self.launch, Launch::Host { .. })
+            || matches!(self.method(), Some(Method::Host { .. }))
     }
 
     pub fn needs_container(&self) -> bool {
-        !matches!(self.launch, Launch::Builtin(_) | Launch::Host { .. })
+        !matches!(self.launch, Launch::Builtin(_)) && !self.is_host()
     }
 
     /// Whether Apptainer runs it on a machine whose Docker images go to `runtime`.
     pub fn needs_apptainer(&self, runtime: Runtime) -> bool {
-        match self.launch {
-            Launch::Image { .. } | Launch::Dockerfile { .. } => runtime == Runtime::Apptainer,
+        match (&self.launch, self.method()) {
+            (Launch::Image { .. } | Launch::Dockerfile { .. }, _)
+            | (_, Some(Method::Docker(_))) => runtime == Runtime::Apptainer,
             _ => self.needs_container(),
         }
     }

@@ -110,7 +110,7 @@ pub struct MachineKeys {
     pub engine: EngineKind,
     /// What runs Docker images. Default: apptainer with Slurm, else docker.
     pub runtime: Option<Runtime>,
-    /// Where Apptainer images and Slurm jobs are kept; all nodes must see it. Default: ~/.local/state.
+    /// Where builds, Apptainer images and Slurm jobs are kept; all nodes must see it. Default: ~/.local/state.
     pub spool: Option<String>,
     /// The longest time limit that a Slurm job of several runs asks for. Default: 4h.
     pub job_time: Option<Time>,
@@ -165,6 +165,12 @@ pub struct PlannerFile {
     /// The format of its FOND policies. Default: recognised from each file.
     #[schemars(with = "Option<String>", extend("enum" = PolicyFormat::NAMES))]
     pub policy_format: Option<PolicyFormat>,
+    /// The planner's git repository: an address, or a path from the lab's root.
+    pub source: Option<Text>,
+    /// A branch, tag or commit of the `source`, or `.` for its checkout with all edits. Default: HEAD.
+    pub rev: Option<Text>,
+    /// The argument list that builds a host planner in a copy of its `source`, which is then `{dir}`.
+    pub build: Option<At<Vec<Text>>>,
     /// Run in the image that this file builds.
     pub dockerfile: Option<Text>,
     /// Run in this image.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{Experiment, Kind, LAB_FILE, Lab, Launch, entry_of};
+use super::{Experiment, Kind, LAB_FILE, Lab, Launch, RecipeFile, entry_of};
 use crate::base::decode::Text;
 use crate::base::input::InputFile;
 
@@ -19,6 +19,10 @@ fn files(launch: &Launch) -> Vec<&InputFile> {
             context.iter().chain([recipe]).collect()
         }
         Launch::Host { files, .. } => files.iter().collect(),
+        Launch::Source(source) => match source.recipe_file() {
+            Some(RecipeFile::InLab(recipe)) => source.files.iter().chain([recipe]).collect(),
+            _ => source.files.iter().collect(),
+        },
         Launch::SifFile(file) => vec![file],
         Launch::Builtin(_) | Launch::Image { .. } | Launch::Sif { .. } => Vec::new(),
     }

@@ -116,6 +116,7 @@ impl<'a> Decision<'a> {
         let is_served = !conditions.in_workflow || reader.lab.ci.machines.contains(machine);
         let is_capped = request.publish && !runs.is_empty();
         let [outdated, held] = lack_of_approval(reader, conditions, experiment);
+        let unpinned = experiment.planners.iter().find_map(|planner| planner.program.unpinned());
         let obstacles = [
             outdated,
             held.filter(|_| request.publish),
@@ -123,6 +124,7 @@ impl<'a> Decision<'a> {
             (!is_served).then_some(Obstacle::OtherMachine),
             (request.publish && is_namesake(reader, experiment)?).then_some(Obstacle::Namesake),
             reader.lab.over_cap(experiment).filter(|_| is_capped).map(Obstacle::OverCap),
+            unpinned.filter(|_| request.publish && !is_settled).map(Obstacle::Unpinned),
             conditions.key_fault.clone().filter(|_| sealed && !is_settled).map(Obstacle::NoKey),
             is_published.then_some(Obstacle::Published),
         ];
@@ -181,6 +183,7 @@ impl<'a> Pending<'a> {
                 Diagnostic::new(why).fix("if you trust it, pass --allow-host")
             };
             (unfit.fault(experiment, planner, task))
+                .or_else(|| planner.program.lacking().cloned())
                 .or_else(|| of_workflow().map(Diagnostic::new))
                 .or_else(|| (planner.program.is_host() && !request.allow_host).then(of_host))
         };

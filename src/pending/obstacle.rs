@@ -17,6 +17,8 @@ pub enum Obstacle {
     /// Other authors' results have its name.
     Namesake,
     OverCap(Diagnostic),
+    /// A planner's revision is not a full commit.
+    Unpinned(Diagnostic),
     NoKey(Diagnostic),
     /// Trials of what is published and complete are made only by name.
     Published,
@@ -45,6 +47,7 @@ impl Obstacle {
             ))
             .fix("give the experiment another name, or list one of those authors"),
             Obstacle::OverCap(fault) => fault.clone(),
+            Obstacle::Unpinned(fault) => fault.clone().within(format!("{name} is not published")),
             Obstacle::NoKey(fault) => {
                 fault.clone().within(format!("{name} is {share}, and is not published"))
             }

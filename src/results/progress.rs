@@ -1,5 +1,6 @@
 //! How far an experiment is. It is derived from the lab and the store, and never stored.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use jiff::Timestamp;
@@ -78,7 +79,10 @@ impl Progress {
         let unknown = (!experiment.frozen && table.slots.iter().any(is_locked_host)).then(|| {
             "only the lab's key shows whether its host planners have changed since".into()
         });
-        let changed = table.changes.into_values().chain(unknown).collect();
+        let lacking = experiment.planners.iter().filter_map(|planner| planner.program.lacking());
+        let lacking =
+            BTreeSet::from_iter(lacking.filter(|_| done < total).map(|it| it.on_one_line()));
+        let changed = table.changes.into_values().chain(unknown).chain(lacking).collect();
         Ok(Progress { status, source, done, total, held, changed })
     }
 }

@@ -2,3 +2,4 @@
 
 pub mod change;
 pub mod check;
+pub mod pins;

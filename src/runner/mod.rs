@@ -90,6 +90,7 @@ fn pass(
     let pending = Pending::decide(&Reader::new(lab, store)?, request, &conditions)?;
     let mut runs = if chooser.is_some() { pending.distinct_runs() } else { pending.runs() };
     runs.retain(|run| chooser.as_ref().is_none_or(|chooser| chooser.may_want(run)));
+    recorder.add_source_trees(pending.due().flat_map(|it| &it.experiment.planners))?;
     *shared = pending.shared_by_copies();
     shared.extend(pending.followers().iter().flat_map(|(a, b)| [a.series.id(), b.series.id()]));
     // In a known order, the sealed runs that are published by some time would tell how long each took.
@@ -129,7 +130,7 @@ fn pass(
         // What was just sealed may belong to a public experiment that was not named.
         let whole = request
             .named
-            .then(|| Lab::load(&lab.root, Scope::Experiments(&[]), &store.cache()).ok());
+            .then(|| Lab::load(&lab.root, Scope::Experiments(&[]), &store.surroundings()).ok());
         let all = whole.as_ref().and_then(Option::as_ref).unwrap_or(lab);
         summary.failed |=
             !disclose::open_to_public(all, store, &conditions, &mut recorder, observer)?;

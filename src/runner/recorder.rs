@@ -1,5 +1,6 @@
 //! Decides when finished runs are committed and pushed.
 
+use std::collections::BTreeMap;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
@@ -8,11 +9,11 @@ use jiff::Timestamp;
 use super::progress::{Observer, RunError};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::id::Id;
-use crate::lab::{Experiment, Lab};
+use crate::lab::{Experiment, Lab, Planner};
 use crate::results::{Reader, keep_judgements};
 use crate::run::job::Image;
 use crate::store::{
-    Entry, Provenance, Record, Source, Store, StoreError, Submission, Table, Writer,
+    Entry, Provenance, Record, Source, SourceTree, Store, StoreError, Submission, Table, Writer,
 };
 
 /// Commits come soon at first, then ever more rarely: larger batches compress better.
@@ -110,6 +111,21 @@ impl<'s> Recorder<'s> {
         if self.image(image.recipe)?.as_ref() != Some(&image) {
             self.writer.add_record(Record::Image(image))?;
             self.save()?;
+        }
+        Ok(())
+    }
+
+    /// Records which files the commits of `planners` have, where that is news.
+    pub fn add_source_trees<'p>(
+        &mut self,
+        planners: impl Iterator<Item = &'p Planner>,
+    ) -> Result<(), StoreError> {
+        let pinned = planners.filter(|planner| planner.program.unpinned().is_none());
+        let trees = pinned.filter_map(|planner| planner.program.tree());
+        for (commit, tree) in BTreeMap::from_iter(trees.filter_map(|it| Some((it.key()?, it.id)))) {
+            if self.store.snapshot(self.writer.source())?.source_tree(commit)?.is_none() {
+                self.writer.add_record(Record::SourceTree(SourceTree { commit, tree }))?;
+            }
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use crate::base::input::Form;
 use crate::lab::{Experiment, Kind, Lab, Launch, Role, Version, is_entry_name, smallest_task};
 
 /// The entry's one file or, for a folder, each of `files` in it.
-fn entry(kind: Kind, name: &str, files: &[(&str, &[u8])]) -> Result<Files> {
+pub(super) fn entry(kind: Kind, name: &str, files: &[(&str, &[u8])]) -> Result<Files> {
     if !is_entry_name(name) || is_litter(name) {
         return Err(ScaffoldError::Name(kind, name.to_owned()));
     }

@@ -1,12 +1,14 @@
 //! Writes new labs and new entries. It never overwrites a file that people edit.
 
 mod entry;
+mod from_source;
 mod lab;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 pub use entry::{comparison, domain, experiment, person, planner, refinement, suite};
+pub use from_source::planner_from_source;
 pub use lab::{Setup, TOOL_SOURCE, init, refresh_schemas, update};
 
 use crate::lab::Kind;
@@ -36,6 +38,12 @@ pub enum ScaffoldError {
     Empty(Kind),
     #[error("cannot use {}: {source}", path.display())]
     Io { path: PathBuf, source: io::Error },
+    #[error("the address holds a password, which every reader of the lab would see")]
+    #[diagnostic(help("leave it out, and give it to git's credential helper"))]
+    Password,
+    #[error(transparent)]
+    #[diagnostic(transparent)]
+    Repository(#[from] crate::source::SourceError),
     #[error("cannot read the experiment: {0}")]
     Toml(#[from] toml::de::Error),
     #[error("git: {}", .0.message())]

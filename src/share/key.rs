@@ -5,9 +5,9 @@ use aes_gcm::aead::{Aead, KeyInit, Payload};
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 
+pub use crate::base::KEY_VARIABLE;
 use crate::base::id::Id;
 
-pub const KEY_VARIABLE: &str = "PLANALYZE_KEY";
 /// Tells a lab key from a link's key, and lets secret scanners find one.
 const PREFIX: &str = "planalyze-key-";
 const NONCE: usize = 12;

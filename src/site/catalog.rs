@@ -11,8 +11,9 @@ use super::{Result, Site, home};
 use crate::analysis::{Analysis, figure, improves};
 use crate::base::id::Id;
 use crate::judge::Run;
-use crate::lab::{DEFAULT_CONFIG, Domain, Kind, Launch, Outcome, Planner, PlannerEntry};
+use crate::lab::{DEFAULT_CONFIG, Domain, Kind, Launch, Method, Outcome, Planner, PlannerEntry};
 use crate::results::Results;
+use crate::source::is_on_network;
 use crate::store::Source;
 
 /// How much of a domain file its page shows.
@@ -166,14 +167,22 @@ fn planner_context(site: &Site, planner: &PlannerEntry, history: Vec<Value>) -> 
         })
     };
     let versions = planner.versions.iter().map(|version| {
-        let runs_as = version.planners.first().map(|planner| match planner.program.launch {
+        let runs_as = version.planners.first().map(|planner| match &planner.program.launch {
             Launch::Builtin(_) => "built in",
             Launch::Host { .. } => "on the host",
+            Launch::Source(source) => match source.method {
+                Method::Docker(_) => "Dockerfile",
+                Method::Apptainer(_) => "Apptainer recipe",
+                Method::Host { .. } => "on the host",
+            },
             Launch::Image { .. } => "image",
             Launch::Dockerfile { .. } => "Dockerfile",
             Launch::Apptainer { .. } => "Apptainer recipe",
             Launch::SifFile(_) | Launch::Sif { .. } => "Apptainer image",
         });
+        // A path would say nothing to a reader.
+        let source = version.planners.first().and_then(|planner| planner.program.source());
+        let address = source.map(|it| &it.address).filter(|address| is_on_network(address));
         let has_default =
             version.planners.iter().any(|it| it.config.as_deref() == Some(DEFAULT_CONFIG));
         let planners = version.planners.iter().filter(|it| it.config.is_some() || !has_default);
@@ -181,6 +190,8 @@ fn planner_context(site: &Site, planner: &PlannerEntry, history: Vec<Value>) -> 
             "name": version.name,
             "description": version.description,
             "runs_as": runs_as,
+            "source": address,
+            "rev": source.map(|it| &it.rev),
             "configs": planners.map(config).collect::<Vec<_>>(),
         })
     });

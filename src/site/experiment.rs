@@ -254,6 +254,7 @@ impl Page<'_> {
                     "description": column.description,
                     "planner": column.planner,
                     "version": column.version,
+                    "revision": self.identity.and(column.revision.as_ref()).map(|it| it.describe(64)),
                     "config": column.config,
                     "optimal": column.optimal,
                     "imported": results.layout.imported.iter().any(|it| it.name == column.name),

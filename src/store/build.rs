@@ -96,6 +96,11 @@ impl<'s> Builds<'s> {
             Launch::Host { lab, dir, .. } => {
                 self.changed_files(program.recipe, Home { lab, dir }, &settings)
             }
+            // What lies in its build is never listed.
+            Launch::Source(source) if program.is_host() => {
+                let lab = &source.lab;
+                self.changed_files(program.recipe, Home { lab, dir: lab }, &settings)
+            }
             _ if program.needs_container() && !settings.is_empty() => {
                 self.changed_images(program, &settings)?
             }

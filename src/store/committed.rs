@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 
 use git2::{DiffOptions, Oid};
 
-use super::export::{MAX_POINTER, pointer};
 use super::{Store, StoreError, object_id};
 use crate::base::files::{is_litter, stem};
+use crate::base::git::{GitError, MAX_POINTER, fields, pointer};
 use crate::lab::{LAB_FILE, Lab, LabError, Scope};
 use crate::note;
 
@@ -37,11 +37,6 @@ struct Index {
     overlooked: Vec<PathBuf>,
 }
 
-/// The fields of what git prints with `-z`.
-fn fields(listing: &[u8]) -> impl Iterator<Item = &[u8]> {
-    listing.split(|byte| *byte == 0).filter(|field| !field.is_empty())
-}
-
 impl Store {
     pub(super) fn is_sparse(&self) -> bool {
         self.repo.config().and_then(|it| it.get_bool("core.sparseCheckout")).unwrap_or(false)
@@ -61,7 +56,7 @@ impl Store {
             (commit.to_string(), |path: &[u8]| String::from_utf8_lossy(path).into_owned());
         // Only the program reads a split or sparse index, and looks through LFS.
         match self.git(&["diff", "--name-only", "-z", "--no-renames", &id, "--"]).read() {
-            Err(StoreError::NoGit) => {
+            Err(GitError::Missing) => {
                 let (tree, mut options) =
                     (self.repo.find_commit(commit)?.tree()?, DiffOptions::new());
                 options.include_untracked(true).recurse_untracked_dirs(true);
@@ -185,13 +180,13 @@ impl Store {
         let (folder, _lock) = make().map_err(StoreError::io(&dir))?;
         let root = self.export(self.repo.head()?.peel_to_commit()?.tree_id(), folder.path())?;
         self.copies.borrow_mut().push(Copy { _folder: folder, _lock });
-        Ok(Lab::load(&root, scope, &Default::default())?)
+        Ok(Lab::load(&root, scope, &self.surroundings_of_copy())?)
     }
 
     /// The lab for whatever is published or sent. It is read from the working tree if that is
     /// known to hold the commit's files, and otherwise from a copy of them.
     pub fn committed_lab(&self, scope: Scope<'_>) -> Result<Lab, StoreError> {
-        let loaded = Lab::load(&self.root, scope, &self.cache());
+        let loaded = Lab::load(&self.root, scope, &self.surroundings());
         if self.lab_commit().is_none() {
             return Ok(loaded?);
         }
@@ -236,6 +231,6 @@ impl Store {
             let path = path.strip_prefix(&self.root).unwrap_or(&path).display().to_string();
             return Err(StoreError::Sparse { path, prefix: self.prefix() });
         }
-        Ok(Lab::load(&self.root, scope, &self.cache())?)
+        Ok(Lab::load(&self.root, scope, &self.surroundings())?)
     }
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use git2::ErrorClass;
 
 use super::{FORMAT, git};
+use crate::base::git::GitError;
 use crate::share::KeyError;
 
 const COPY_LOGS: &str = "a copy of a lab needs its logs too: run \
@@ -82,6 +83,16 @@ pub enum StoreError {
 }
 
 impl crate::base::diagnostic::Cause for StoreError {}
+
+impl From<GitError> for StoreError {
+    fn from(error: GitError) -> StoreError {
+        match error {
+            GitError::Missing => StoreError::NoGit,
+            GitError::Io(source) => StoreError::Io { path: "git".into(), source },
+            GitError::Failed { command, cause } => StoreError::Program { command, cause },
+        }
+    }
+}
 
 impl StoreError {
     pub(super) fn io(path: &Path) -> impl FnOnce(io::Error) -> StoreError {

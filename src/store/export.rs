@@ -9,40 +9,12 @@ use std::path::{Path, PathBuf};
 
 use git2::{Config, FileMode, ObjectType, Oid, Repository, Tree};
 
-use super::program::{Git, complaint};
-use super::remote::FETCH;
 use super::{Store, StoreError, git};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::git::{FETCH, Git, complaint, pointer, submodule_address};
 use crate::base::id::Id;
-use crate::env;
 
 const MAX_DEPTH: usize = 100;
-/// LFS keeps its pointers below this.
-pub(super) const MAX_POINTER: u64 = 1024;
-
-/// The hash and size of the file that `bytes` point to, if they are a pointer of LFS.
-pub(super) fn pointer(bytes: &[u8]) -> Option<(&str, u64)> {
-    let text = std::str::from_utf8(bytes.strip_prefix(b"version https://git-lfs.")?).ok()?;
-    let field = |name| text.lines().find_map(|line| line.strip_prefix(name));
-    let is_hash = |hash: &&str| hash.len() == 64 && hash.bytes().all(|it| it.is_ascii_hexdigit());
-    field("oid sha256:").filter(is_hash).zip(field("size ")?.parse().ok())
-}
-
-/// A submodule's address, which may start from that of the repository around it.
-fn resolve(outer: &str, mut url: &str) -> String {
-    if !url.starts_with("./") && !url.starts_with("../") {
-        return url.to_owned();
-    }
-    let mut base = format!("{}/", outer.trim_end_matches('/'));
-    while let Some((step @ ("." | ".."), rest)) = url.split_once('/') {
-        if step == ".." {
-            base.truncate(base.trim_end_matches('/').rfind(['/', ':']).map_or(0, |at| at + 1));
-        }
-        url = rest;
-    }
-    base + url
-}
-
 /// Puts a link to nothing at `to`, which is a fault of whatever in the lab would read it.
 fn leave_out(way: &Path, to: &Path, from: &str, error: StoreError) -> Result<(), StoreError> {
     Diagnostic::from(error)
@@ -177,7 +149,7 @@ impl Module<'_> {
         });
         let name = found.ok().and(name)?;
         let url = config.get_string(&format!("submodule.{name}.url")).ok()?;
-        Some((name, resolve(&self.url, &url)))
+        Some((name, submodule_address(&self.url, &url)))
     }
 
     /// A repository that has the submodule's `commit`, and its address.
@@ -196,31 +168,11 @@ impl Module<'_> {
         let repo = Repository::init_bare(&fetched)?;
         repo.config()?.set_str("remote.origin.url", &url)?;
         let refspec = format!("{commit}:refs/heads/{commit}");
-        let mut git = Git::new(&fetched, &FETCH).args(["--depth=1", "--", "origin", &refspec]);
-        // A job has a token but no SSH key.
-        let server = crate::base::web::github_server();
-        if let (Some(_), Some((_, host))) = (env("GITHUB_ACTIONS"), server.split_once("://")) {
-            git = git.setting(&format!("url.{server}/.insteadOf"), &format!("git@{host}:"));
-        }
-        let output = git.untrusted().reach()?;
+        let git = Git::new(&fetched, &FETCH).args(["--depth=1", "--", "origin", &refspec]);
+        let output = git.untrusted().over_https_in_jobs().reach()?;
         if !output.status.success() {
             return Err(StoreError::Program { command: "fetch".into(), cause: complaint(&output) });
         }
         Ok((Repository::open(&fetched)?, url))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_submodules_address_starts_from_its_parents() {
-        for (outer, url, whole) in [
-            ("https://example.org/a/lab.git/", "../tasks", "https://example.org/a/tasks"),
-            ("git@example.org:a/lab", "../../b/./tasks", "git@example.org:b/./tasks"),
-            ("/srv/lab", "./tasks", "/srv/lab/tasks"),
-            ("/srv/lab", "https://example.org/x", "https://example.org/x"),
-        ] {
-            assert_eq!(super::resolve(outer, url), whole);
-        }
     }
 }

@@ -123,7 +123,8 @@ impl Store {
         path: &str,
         blob: Oid,
     ) -> Result<bool, StoreError> {
-        let is_shared = [paths::RUNS, paths::IMAGES].iter().any(|it| paths::is_in(path, it));
+        let is_shared =
+            [paths::RUNS, paths::IMAGES, paths::TREES].iter().any(|it| paths::is_in(path, it));
         match place.view {
             View::All => Ok(true),
             View::RunsOfFormat1 if !is_shared => Ok(false),

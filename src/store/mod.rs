@@ -23,7 +23,6 @@ mod judged;
 mod labs;
 mod moves;
 mod partial;
-mod program;
 mod push;
 mod recovery;
 mod remote;
@@ -31,6 +30,7 @@ mod repair;
 mod salvage;
 mod seen;
 mod snapshot;
+mod sources;
 mod table;
 mod time_limits;
 mod withheld;
@@ -58,6 +58,7 @@ pub use writer::Writer;
 
 use crate::base::cache::Cache;
 use crate::share::{Key, KeyError, LabKey};
+use crate::source::Access;
 
 /// The two bodies of results, which never stand in for each other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -86,6 +87,7 @@ pub struct Store {
     /// Whether this lab wrote a batch, by its place and blob.
     owned: RefCell<HashMap<(String, git2::Oid), bool>>,
     copies: RefCell<Vec<committed::Copy>>,
+    access: Access,
 }
 
 impl Store {
@@ -106,6 +108,7 @@ impl Store {
                     moves,
                     owned,
                     copies,
+                    access: Access::default(),
                 })
             }
             Err(error) if error.code() == git2::ErrorCode::NotFound => {
@@ -117,7 +120,7 @@ impl Store {
 
     /// A second handle, for another thread.
     pub fn reopen(&self) -> Result<Store, StoreError> {
-        Store::open(&self.root)
+        Ok(Store::open(&self.root)?.with_access(self.access))
     }
 
     pub fn repository(&self) -> &Repository {

@@ -2,8 +2,8 @@
 
 use git2::{Commit, ObjectType, OdbLookupFlags, Oid, Tree};
 
-use super::remote::FETCH;
 use super::{Remote, Store, StoreError, git};
+use crate::base::git::FETCH;
 
 impl Store {
     /// The remotes that hold what this clone left out.

@@ -6,8 +6,8 @@ use std::time::Duration;
 use git2::{Commit, Oid};
 
 use super::batch::Opened;
-use super::program::{SYNC, complaint};
 use super::{Batch, Remote, Source, StoreError, git, paths};
+use crate::base::git::{SYNC, complaint};
 use crate::base::id::Id;
 
 /// How often a push is tried while other writers keep getting in first.

@@ -6,21 +6,9 @@ use std::process::{Command, Output, Stdio};
 use git2::Oid;
 
 use super::git::SETTING;
-use super::program::{Git, complaint};
 use super::{Store, StoreError, git, paths};
+use crate::base::git::{FETCH, Git, complaint};
 use crate::base::id::Id;
-
-/// Leaves the user's tags, submodules, tracking refs and `FETCH_HEAD` alone.
-pub(super) const FETCH: [&str; 8] = [
-    "fetch",
-    "--quiet",
-    "--no-tags",
-    "--no-prune",
-    "--no-recurse-submodules",
-    "--no-write-fetch-head",
-    "--no-auto-gc",
-    "--refmap=",
-];
 
 pub struct Remote<'s> {
     pub(super) store: &'s Store,

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use git2::{ErrorCode, ObjectType, Odb, Oid};
 
 use super::{Store, StoreError, git, paths};
+use crate::base::git::GitError;
 
 /// What can be read of a ref.
 #[derive(Default)]
@@ -139,8 +140,7 @@ impl Store {
             }
         }
         for pack in packs.iter().filter(|_| !left.is_empty()) {
-            if let Err(StoreError::Program { .. }) = self.git(&["verify-pack"]).args([pack]).read()
-            {
+            if let Err(GitError::Failed { .. }) = self.git(&["verify-pack"]).args([pack]).read() {
                 let bytes = fs::read(self.set_aside(pack)?).map_err(StoreError::io(pack))?;
                 for index in [pack.with_extension("idx"), pack.with_file_name("multi-pack-index")] {
                     let _ = self.set_aside(&index);

@@ -90,7 +90,7 @@ impl Snapshot<'_> {
     }
 
     /// The records in `folder`, oldest first.
-    fn records(
+    pub(super) fn records(
         &self,
         folder: &str,
     ) -> Result<impl Iterator<Item = (Record, Arc<Provenance>)>, StoreError> {

@@ -1,6 +1,5 @@
 //! A deterministic planner's reused runs against fresh ones, on a model of the supervisor.
 
-use planalyze::base::cache::Cache;
 use planalyze::base::id::Id;
 use planalyze::judge::judge_one;
 use planalyze::lab::{self, Limits, Scope};
@@ -120,7 +119,8 @@ fn reused_outcomes_and_costs_equal_fresh_ones() {
     files.write("catalog/domains/walk/p1.pddl", problem(1));
     files.walker("walker", "", "");
     files.experiment("e", &["walker"], "");
-    let lab = lab::Lab::load(&files.root, Scope::Experiments(&[]), &Cache::default()).unwrap();
+    let around = lab::Surroundings::bare(&files.root, Default::default());
+    let lab = lab::Lab::load(&files.root, Scope::Experiments(&[]), &around).unwrap();
     let (task, rules) = (&lab.experiments["e"].tasks[0], &lab.experiments["e"].planners[0].rules);
     let figures = |attempt: &Attempt, logs: &Logs| {
         let (_, judged) = judge_one(task, rules, attempt, logs, &[]).unwrap();

@@ -8,6 +8,7 @@ use crate::cli::{Context, Ending, Result};
 use crate::github::{self, GitHub, actions, owners};
 use crate::lab::{Lab, LabError, Scope, check_tasks};
 use crate::run::schedule::Shard;
+use crate::source::Access;
 use crate::store::{Store, StoreError};
 use crate::{env, note};
 
@@ -106,7 +107,7 @@ fn approve(job: &WorkflowJob, changes: &str) -> Result {
 
 pub fn run(context: &Context, args: Args) -> Result {
     let root = Lab::find(&context.dir)?;
-    let store = Store::open(&root)?;
+    let store = Store::open(&root)?.with_access(Access { fetches: true, is_confined: true });
     let github = GitHub::of(&store).ok_or("the lab's repository is not on GitHub")?;
     // A pull request may be the cure for a lab that does not load.
     if let Step::Comment { trials } = &args.step {

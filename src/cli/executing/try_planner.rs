@@ -24,8 +24,11 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: Args) -> Result {
-    let lab = context.lab(Scope::Catalog)?;
+    let lab = context.lab(Scope::Planner(&args.planner))?;
     let planner = find_planner(&lab, &args.planner)?;
+    if let Some(fault) = planner.program.lacking() {
+        return Err(fault.clone());
+    }
     if planner.program.is_host() && !args.allow_host {
         return Err(format!(
             "{} would run with no container; if you trust it, pass --allow-host",

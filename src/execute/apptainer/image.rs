@@ -6,18 +6,21 @@ use std::fs::{self, File, Permissions};
 use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::pin::pin;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::command::{Apptainer, TempFolder};
+use super::command::{Apptainer, TempFolder, last_lines};
 use super::container;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::input::InputFile;
+use crate::base::input::{Form, InputFile};
+use crate::execute::build::{Context, Ticker};
 use crate::execute::docker::Daemon;
-use crate::execute::error::{ApptainerError, ExecuteError};
+use crate::execute::error::{ApptainerError, BuildError, ExecuteError};
 use crate::execute::rebuilt::{self, OWN_DIGEST, own_digest};
 use crate::execute::spool::{Spool, SpoolError};
-use crate::lab::{Launch, Program};
+use crate::lab::{FromSource, Launch, Method, Program, overreach};
 use crate::run::job::Image;
 
 /// What Apptainer needs of our environment to reach a registry.
@@ -37,6 +40,8 @@ pub struct Images<'a> {
     pub spool: &'a Spool,
     /// The lab's image repository, when new images should be pushed to it.
     pub registry: Option<&'a str>,
+    /// Whether Docker builds a source with none of its cached layers.
+    pub is_clean: bool,
     pub note: &'a (dyn Fn(Diagnostic) + Sync),
 }
 
@@ -63,6 +68,11 @@ fn write(file: &InputFile, path: &Path) -> Result<(), ExecuteError> {
         fs::set_permissions(path, Permissions::from_mode(mode))
     };
     Ok(write().map_err(ApptainerError::from)?)
+}
+
+/// Whether Apptainer builds it from a source.
+fn is_own_build(program: &Program) -> bool {
+    program.source().is_some_and(|source| matches!(source.method, Method::Apptainer(_)))
 }
 
 /// Makes one program's SIF file in a temporary folder.
@@ -107,21 +117,33 @@ impl Making<'_> {
         self.apptainer("get the image of", arguments).await
     }
 
-    async fn build(
-        &self,
-        definition: &InputFile,
-        context: &[InputFile],
-        values: &BTreeMap<String, String>,
-    ) -> Result<(), ExecuteError> {
+    fn recipe(&self) -> PathBuf {
+        self.folder.0.join("recipe.def")
+    }
+
+    fn lay_out(&self, definition: &InputFile, context: &[InputFile]) -> Result<(), ExecuteError> {
+        write(definition, &self.recipe())?;
+        context.iter().try_for_each(|it| write(it, &self.folder.0.join("context").join(&it.name)))
+    }
+
+    fn lay_out_source(&self, source: &FromSource) -> Result<(), ExecuteError> {
+        let label = self.program.label.clone();
+        let context = Context::of(source, &label)?;
+        let text = String::from_utf8_lossy(&Form::Text.apply(&context.recipe)).into_owned();
+        if let Some((span, message, fix)) = overreach(&text) {
+            let line = text[span].trim().to_owned();
+            return Err(BuildError::Overreach { label, line, message, fix }.into());
+        }
+        fs::write(self.recipe(), text).map_err(ApptainerError::from)?;
+        Ok(context.write(&self.folder.0.join("context"))?)
+    }
+
+    /// Builds what is laid out.
+    async fn build(&self, values: &BTreeMap<String, String>) -> Result<(), ExecuteError> {
         (self.images.note)(Diagnostic::note(format!(
             "building the image of {}",
             self.program.label
         )));
-        let recipe = self.folder.0.join("recipe.def");
-        write(definition, &recipe)?;
-        for file in context {
-            write(file, &self.folder.0.join("context").join(&file.name))?;
-        }
         // A recipe's tests would run with the home folder mounted.
         let mut arguments: Vec<OsString> =
             ["build", "--notest", "--warn-unused-build-args"].map(Into::into).into();
@@ -129,8 +151,21 @@ impl Making<'_> {
         let option = |(name, value): (&String, &String)| {
             format!("--build-arg=\"{}\"", format!("{name}={value}").replace('"', "\"\"")).into()
         };
-        arguments.extend(values.iter().map(option).chain([self.file().into(), recipe.into()]));
-        Ok(self.apptainer("build the image of", arguments).await?)
+        arguments
+            .extend(values.iter().map(option).chain([self.file().into(), self.recipe().into()]));
+        let (mut build, mut ticker) = (
+            pin!(self.apptainer("build the image of", arguments)),
+            Ticker::new(&self.program.label),
+        );
+        loop {
+            match tokio::time::timeout(Duration::from_secs(1), &mut build).await {
+                Ok(built) => return Ok(built?),
+                Err(_) => ticker
+                    .tick(|| last_lines(&self.folder.log()))
+                    .into_iter()
+                    .for_each(self.images.note),
+            }
+        }
     }
 
     /// The record of an image that Docker never had.
@@ -140,10 +175,12 @@ impl Making<'_> {
     }
 
     async fn convert(&self, recorded: Option<&Image>) -> Result<Image, ExecuteError> {
-        let (Images { spool, registry, note, .. }, label) = (self.images, &self.program.label);
+        let (Images { spool, registry, is_clean, note, .. }, label) =
+            (self.images, &self.program.label);
         let cause = match Daemon::connect().await {
             Ok(daemon) => {
-                let image = daemon.image(self.program, recorded, *registry, note).await?;
+                let image =
+                    daemon.image(self.program, recorded, *registry, *is_clean, note).await?;
                 if !spool.image(&image.record.digest).exists() {
                     let archive = self.folder.0.join("image.tar");
                     daemon.export(&image, &archive).await?;
@@ -194,7 +231,12 @@ impl Making<'_> {
                 return Err(self.lost(record, "neither this spool nor a registry has it").into());
             }
             (None, Launch::Apptainer { definition, context, build_args }) => {
-                self.build(definition, context, build_args).await?
+                self.lay_out(definition, context)?;
+                self.build(build_args).await?
+            }
+            (None, Launch::Source(source)) if is_own_build(self.program) => {
+                self.lay_out_source(source)?;
+                self.build(&source.build_args).await?
             }
             (None, _) => return self.convert(recorded).await,
         }
@@ -235,6 +277,13 @@ impl Making<'_> {
 }
 
 impl Images<'_> {
+    /// The image that an earlier command has built of the source of `program`, but not recorded here.
+    fn built(&self, program: &Program) -> Option<Image> {
+        let digest = fs::read_to_string(self.spool.image_note(program.recipe)).ok()?;
+        let is_kept = self.spool.image(&digest).exists();
+        is_kept.then(|| Image { recipe: program.recipe, digest, ..Default::default() })
+    }
+
     /// The image of `program`: the `recorded` one, if there is one.
     pub async fn get(
         &self,
@@ -246,7 +295,10 @@ impl Images<'_> {
             program,
             folder: TempFolder::new().map_err(ApptainerError::from)?,
         };
-        let mut record = match rebuilt::still(program, recorded).await {
+        let is_new = recorded.is_none() && is_own_build(program);
+        let _turn = if is_new { Context::turn(program, self.note).await? } else { None };
+        let built = self.built(program).filter(|_| is_new);
+        let mut record = match rebuilt::still(program, recorded.or(built.as_ref())).await {
             (Some(record), _) if self.spool.image(&record.digest).exists() => record.clone(),
             (None, generation) if matches!(program.launch, Launch::Sif { .. }) => {
                 Image { generation, ..making.make(None).await? }
@@ -260,6 +312,9 @@ impl Images<'_> {
             making.keep(&path).map_err(SpoolError::at(&path))?;
         } else if is_own && own_digest(&path).map_err(SpoolError::at(&path))? != record.digest {
             return Err(making.lost(&record, "the file in this spool is another").into());
+        }
+        if is_new {
+            let _ = fs::write(self.spool.image_note(program.recipe), &record.digest);
         }
         let env = container::environment(self.apptainer, &path, &program.label).await?;
         let cannot_be_remade = is_own && !matches!(program.launch, Launch::SifFile(_));

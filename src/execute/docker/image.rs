@@ -1,7 +1,9 @@
 //! Gives each recipe its one image: the recorded one if there is one, else by building or pulling.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::ffi::OsStr;
 use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use bollard::models::ImageInspect;
@@ -15,11 +17,12 @@ use super::credentials;
 use super::daemon::{ARCHITECTURES, Daemon, cause, failed};
 use super::tags::Tags;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::input::InputFile;
+use crate::execute::build::{Context, Ticker};
 use crate::execute::error::{DockerError, ExecuteError};
 use crate::execute::rebuilt;
 use crate::lab::{Launch, Program};
 use crate::run::job::Image;
+use crate::source::Mode;
 
 /// The Dockerfile's name in the build context.
 const DOCKERFILE: &str = ".planalyze.Dockerfile";
@@ -49,19 +52,35 @@ fn pinned(image: &ImageInspect, reference: &str) -> Option<String> {
     image.repo_digests.iter().flatten().find(|known| short(known) == short(reference)).cloned()
 }
 
-/// A tar archive with fixed times and owners, so that Docker's build cache recognises it.
+/// With fixed times and owners, so that Docker's build cache recognises it.
+fn append(
+    tar: &mut tar::Builder<Vec<u8>>,
+    path: &Path,
+    mode: Mode,
+    content: &[u8],
+) -> io::Result<()> {
+    let mut header = tar::Header::new_gnu();
+    header.set_size(0);
+    header.set_mode(if mode == Mode::Plain { 0o644 } else { 0o755 });
+    header.set_uid(0);
+    header.set_gid(0);
+    header.set_mtime(946_684_800);
+    if mode == Mode::Link {
+        header.set_entry_type(tar::EntryType::Symlink);
+        return tar.append_link(&mut header, path, OsStr::from_bytes(content));
+    }
+    header.set_size(content.len() as u64);
+    tar.append_data(&mut header, path, content)
+}
+
+/// A tar archive of files, each with its name and whether it is executable.
 pub(super) fn archive<'a>(
     files: impl IntoIterator<Item = (&'a str, bool, &'a [u8])>,
 ) -> io::Result<Vec<u8>> {
     let mut tar = tar::Builder::new(Vec::new());
     for (name, executable, content) in files {
-        let mut header = tar::Header::new_gnu();
-        header.set_size(content.len() as u64);
-        header.set_mode(if executable { 0o755 } else { 0o644 });
-        header.set_uid(0);
-        header.set_gid(0);
-        header.set_mtime(946_684_800);
-        tar.append_data(&mut header, name, content)?;
+        let mode = if executable { Mode::Executable } else { Mode::Plain };
+        append(&mut tar, name.as_ref(), mode, content)?;
     }
     tar.into_inner()
 }
@@ -72,6 +91,8 @@ struct Fetch<'a> {
     program: &'a Program,
     /// Of the image that is to be found or made.
     generation: u32,
+    /// Whether an image of a source is built with none of Docker's cached layers.
+    is_clean: bool,
     note: &'a (dyn Fn(Diagnostic) + Sync),
 }
 
@@ -139,27 +160,51 @@ impl Fetch<'_> {
             .ok_or(DockerError::Failed { doing, cause: "it gave no digest".into() })
     }
 
+    /// The build's context, with the Dockerfile.
+    fn context(&self) -> Result<Vec<u8>, ExecuteError> {
+        let label = &self.program.label;
+        let tar = match &self.program.launch {
+            Launch::Dockerfile { dockerfile, context, .. } => {
+                let mut files = vec![(DOCKERFILE, false, dockerfile.read()?)];
+                for file in context {
+                    files.push((&file.name, file.executable, file.read()?));
+                }
+                archive(files.iter().map(|(name, mode, content)| (*name, *mode, &content[..])))
+            }
+            Launch::Source(source) => {
+                let (context, mut tar) =
+                    (Context::of(source, label)?, tar::Builder::new(Vec::new()));
+                context.for_docker(|path, mode, content| append(&mut tar, path, mode, content))?;
+                append(&mut tar, DOCKERFILE.as_ref(), Mode::Plain, &context.recipe)
+                    .and_then(|()| tar.into_inner())
+            }
+            _ => return Err(ExecuteError::NoProgram(label.clone())),
+        };
+        let (label, log) = (label.clone(), String::new());
+        Ok(tar.map_err(|error| DockerError::Build { label, cause: error.to_string(), log })?)
+    }
+
     async fn build(
         &self,
-        dockerfile: &InputFile,
-        context: &[InputFile],
         arguments: &BTreeMap<String, String>,
     ) -> Result<ImageInspect, ExecuteError> {
         let label = &self.program.label;
         let failure = |cause, log| DockerError::Build { label: label.clone(), cause, log };
-        (self.note)(Diagnostic::note(format!("building the image of {label}")));
-        let mut files = vec![(DOCKERFILE, false, dockerfile.read()?)];
-        for file in context {
-            files.push((&file.name, file.executable, file.read()?));
-        }
-        let tar = archive(files.iter().map(|(name, mode, content)| (*name, *mode, &content[..])));
-        let tar = tar.map_err(|error| failure(error.to_string(), String::new()))?;
         // The tag keeps `docker image prune` from taking it.
-        let tag = format!("planalyze:{}", self.tag());
+        let tag = format!("planalyze:{}{}", self.tag(), if self.is_clean { "-clean" } else { "" });
+        let turn = Context::turn(self.program, self.note).await?;
+        if let Some((_, true)) = turn
+            && let Some(image) = self.find(&tag).await?
+        {
+            return Ok(image);
+        }
+        (self.note)(Diagnostic::note(format!("building the image of {label}")));
+        let (tar, mut ticker) = (self.context()?, Ticker::new(label));
         let options = BuildImageOptions {
             dockerfile: DOCKERFILE.into(),
             t: Some(tag.clone()),
             buildargs: Some(arguments.clone().into_iter().collect()),
+            nocache: self.is_clean,
             rm: true,
             forcerm: true,
             ..Default::default()
@@ -174,7 +219,7 @@ impl Fetch<'_> {
                 if cause.contains("BuildKit") {
                     cause += " (Planalyze uses the classic builder; or build it and set `image`)";
                 }
-                if cause.contains("build context") {
+                if cause.contains("build context") && self.program.source().is_none() {
                     cause += " (the build sees only the `files` of planner.toml; list it there)";
                 }
                 failure(cause, anstream::adapter::strip_str(&lines.concat()).to_string())
@@ -185,6 +230,7 @@ impl Fetch<'_> {
                 lines.filter(|line| !line.trim().is_empty()).map(|line| format!("\n  | {line}")),
             );
             log.drain(..log.len().saturating_sub(LOG_LINES));
+            ticker.tick(|| log.back().cloned().unwrap_or_default()).into_iter().for_each(self.note);
         }
         Ok(self.find(&built.unwrap_or(tag)).await?.ok_or(DockerError::Gone)?)
     }
@@ -194,24 +240,24 @@ impl Fetch<'_> {
         &self,
         registry: Option<&str>,
     ) -> Result<(ImageInspect, Option<String>), ExecuteError> {
-        match &self.program.launch {
+        let arguments = match &self.program.launch {
             Launch::Image { reference } => {
                 let image = self.find_or_pull(reference).await?;
                 let pinned = pinned(&image, reference);
-                Ok((image, pinned))
+                return Ok((image, pinned));
             }
-            Launch::Dockerfile { dockerfile, context, build_args } => {
-                // Another job may have built it, and not yet recorded that.
-                if let Some(kept) = registry.map(|name| format!("{name}:{}", self.tag()))
-                    && let Ok(image) = self.pull(&kept).await
-                {
-                    let pinned = pinned(&image, &kept);
-                    return Ok((image, pinned));
-                }
-                Ok((self.build(dockerfile, context, build_args).await?, None))
-            }
-            _ => Err(ExecuteError::NoProgram(self.program.label.clone())),
+            Launch::Dockerfile { build_args, .. } => build_args,
+            Launch::Source(source) => &source.build_args,
+            _ => return Err(ExecuteError::NoProgram(self.program.label.clone())),
+        };
+        // Another job may have built it, and not yet recorded that.
+        if let Some(kept) = registry.map(|name| format!("{name}:{}", self.tag()))
+            && let Ok(image) = self.pull(&kept).await
+        {
+            let pinned = pinned(&image, &kept);
+            return Ok((image, pinned));
         }
+        Ok((self.build(arguments).await?, None))
     }
 
     /// The very image that was recorded.
@@ -246,11 +292,13 @@ impl Daemon {
         program: &Program,
         recorded: Option<&Image>,
         registry: Option<&str>,
+        is_clean: bool,
         note: &(dyn Fn(Diagnostic) + Sync),
     ) -> Result<Usable, ExecuteError> {
         let (recorded, next) = rebuilt::still(program, recorded).await;
         let generation = recorded.map_or(next, |record| record.generation);
-        let fetch = Fetch { daemon: self, program, generation, note };
+        let is_clean = is_clean && program.source().is_some();
+        let fetch = Fetch { daemon: self, program, generation, is_clean, note };
         let (image, mut record) = match recorded {
             Some(record) => (fetch.again(record).await?, record.clone()),
             None => {

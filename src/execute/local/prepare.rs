@@ -12,11 +12,12 @@ use super::workload::{Computer, JobGroup, Launcher};
 use super::{cores, dispatch};
 use crate::base::id::Id;
 use crate::execute::apptainer::{Apptainer, Images};
+use crate::execute::build::Builder;
 use crate::execute::docker::Daemon;
 use crate::execute::error::{DockerError, ExecuteError};
 use crate::execute::host;
 use crate::execute::spool::Spool;
-use crate::lab::Limits;
+use crate::lab::{Limits, Program};
 use crate::run::job::{Hardware, hostname};
 
 /// The jobs of each recipe, in order.
@@ -91,7 +92,13 @@ async fn add_containers(
     while let Some((recipe, jobs)) = recipes.next() {
         let (program, recorded) = (&shared.jobs[jobs[0]].program, options.images.get(&recipe));
         let note = |note| shared.send(LocalEvent::Note(note));
-        let fetch = daemon.image(program, recorded, options.registry.as_deref(), &note);
+        let fetch = daemon.image(
+            program,
+            recorded,
+            options.registry.as_deref(),
+            options.builds_clean,
+            &note,
+        );
         match shared.in_budget(fetch).await {
             None => return,
             Some(Ok(image)) => {
@@ -126,6 +133,7 @@ async fn add_apptainers(shared: &Shared, computer: &mut Computer, jobs: Vec<usiz
                 apptainer: &apptainer,
                 spool,
                 registry: options.registry.as_deref(),
+                is_clean: options.builds_clean,
                 note,
             };
             let sif = images.get(program, recorded).await?;
@@ -145,6 +153,18 @@ async fn add_apptainers(shared: &Shared, computer: &mut Computer, jobs: Vec<usiz
     }
 }
 
+/// Builds a host planner that has a source, unless the build is given.
+async fn on_host(shared: &Shared, program: &Program) -> Result<host::Stamps, ExecuteError> {
+    let options = &shared.options;
+    let mut build = options.builds.get(&program.recipe).cloned();
+    if build.is_none() && program.source().is_some() {
+        let (spool, is_clean) = (&Spool::open(options.spool.as_deref())?, options.builds_clean);
+        let note = &|note| shared.send(LocalEvent::Note(note));
+        build = Builder { spool, is_clean, note }.get(program).await?;
+    }
+    host::Stamps::new(program, build)
+}
+
 pub async fn run(shared: Arc<Shared>, machine: Machine) {
     host::clean_up();
     let jobs = (0..shared.jobs.len()).filter(|&job| shared.is_in_time(job));
@@ -153,7 +173,11 @@ pub async fn run(shared: Arc<Shared>, machine: Machine) {
 
     let mut here = computer(machine, hostname(), true);
     for jobs in admit(&shared, &here.machine, bare).into_values() {
-        match host::Stamps::new(&shared.jobs[jobs[0]].program) {
+        let Some(stamps) = shared.in_budget(on_host(&shared, &shared.jobs[jobs[0]].program)).await
+        else {
+            return;
+        };
+        match stamps {
             Ok(stamps) => {
                 here.groups.extend(groups(&shared, &Launcher::Host(Arc::new(stamps)), jobs))
             }

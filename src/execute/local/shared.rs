@@ -41,6 +41,10 @@ pub struct LocalOptions {
     pub sifs: HashMap<Id, Sif>,
     /// With none, every job is run.
     pub gate: Option<Arc<Gate>>,
+    /// Likewise, the builds of host planners.
+    pub builds: HashMap<Id, PathBuf>,
+    /// Whether what is built from a source may use nothing of an earlier build.
+    pub builds_clean: bool,
 }
 
 impl LocalOptions {

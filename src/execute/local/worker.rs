@@ -11,6 +11,7 @@ use super::tries::{Doubt, Signs};
 use super::workload::{JobGroup, Launcher, Workload};
 use crate::base::diagnostic::Diagnostic;
 use crate::execute::apptainer::ApptainerContainer;
+use crate::execute::build;
 use crate::execute::conversation::Conversation;
 use crate::execute::docker::DockerContainer;
 use crate::execute::error::{DockerError, ExecuteError};
@@ -51,10 +52,10 @@ impl Worker {
         let Some(first) = job else { return };
         let shared = &self.workload.shared;
         let result = match &self.runtime {
-            Launcher::Host(_) => match Process::start() {
+            Launcher::Host(stamps) => match Process::start() {
                 Ok((process, mut conversation)) => {
                     let (setup, request) =
-                        (process.setup(&self.cpus), |job: &Job| process.request(job));
+                        (process.setup(&self.cpus), |job: &Job| process.request(job, stamps));
                     let result = self.serve(&mut conversation, &setup, request, &mut job).await;
                     process.end(conversation).await;
                     result
@@ -169,15 +170,22 @@ impl Worker {
         opened: Option<Vec<Opened>>,
         execution: &mut Execution,
     ) -> Result<Option<Doubt>, Failure> {
-        let (Launcher::Host(stamps), Launch::Host { lab, dir, lists_files, .. }) =
-            (&self.runtime, &job.program.launch)
-        else {
+        let (Launcher::Host(stamps), label) = (&self.runtime, &job.program.label) else {
             return Ok(None);
         };
         stamps.check().map_err(lasting)?;
-        let untraced = || lasting(ExecuteError::Untraced(job.program.label.clone()));
-        let opened = opened.or(lists_files.then(Vec::new)).ok_or_else(untraced)?;
-        match self.workload.seen().uses(opened, &job.program, Home { lab, dir }) {
+        let (opened, home) = match (&job.program.launch, &stamps.build) {
+            (Launch::Host { lab, dir, lists_files, .. }, _) => {
+                let untraced = || lasting(ExecuteError::Untraced(label.clone()));
+                (opened.or(lists_files.then(Vec::new)).ok_or_else(untraced)?, Home { lab, dir })
+            }
+            (Launch::Source(source), Some(dir)) => {
+                let opened = build::outside_of(dir, opened.unwrap_or_default(), label);
+                (opened.map_err(lasting)?, Home { lab: &source.lab, dir })
+            }
+            _ => return Ok(None),
+        };
+        match self.workload.seen().uses(opened, &job.program, home) {
             Ok(uses) => Arc::make_mut(&mut execution.setting).uses = uses,
             Err(FileChange::During(path)) => return Ok(Some(Doubt::Changed(path))),
             Err(FileChange::Between(error)) => return Err(lasting(error)),

@@ -33,6 +33,7 @@ struct PackedInput<L> {
     cpu: Option<String>,
     programs: Vec<Arc<Program>>,
     sifs: HashMap<Id, Sif>,
+    builds: HashMap<Id, PathBuf>,
     /// Where the content with each digest lies.
     contents: HashMap<Id, Span>,
     /// Each with a place in `programs`, since a program may list thousands of files.
@@ -78,20 +79,25 @@ impl Packer {
         jobs: Vec<Job>,
         options: &local::LocalOptions,
     ) -> Result<(), ExecuteError> {
-        let (programs, sifs, contents) = Default::default();
-        let mut packed =
-            PackedInput { label, cpu: options.cpu.clone(), programs, sifs, contents, jobs: vec![] };
+        let (programs, sifs, builds, contents) = Default::default();
+        let mut packed = PackedInput {
+            label,
+            cpu: options.cpu.clone(),
+            programs,
+            sifs,
+            builds,
+            contents,
+            jobs: vec![],
+        };
         for job in jobs {
             for file in job.files.iter() {
                 packed.contents.insert(file.digest, self.add_file(file)?);
             }
             let (program, recipe) = (&job.program, job.program.recipe);
             packed.sifs.extend(options.sifs.get(&recipe).map(|sif| (recipe, sif.clone())));
-            // Host planners in two folders may have one recipe.
-            let known = packed
-                .programs
-                .iter()
-                .position(|it| (it.recipe, &it.label) == (recipe, &program.label));
+            packed.builds.extend(options.builds.get(&recipe).map(|dir| (recipe, dir.clone())));
+            // Host planners in two folders, or with two commands, may have one recipe.
+            let known = packed.programs.iter().position(|it| Arc::ptr_eq(it, program));
             packed.programs.extend(known.is_none().then(|| program.clone()));
             packed.jobs.push(job.with_program(known.unwrap_or(packed.programs.len() - 1)));
         }
@@ -155,6 +161,7 @@ impl<L: DeserializeOwned> JobInput<L> {
             cpu: packed.cpu,
             runtime: crate::lab::Runtime::Apptainer,
             sifs: packed.sifs,
+            builds: packed.builds,
             ..Default::default()
         };
         Ok(JobInput { label: packed.label, jobs, options, _tasks: tasks })

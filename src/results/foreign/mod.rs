@@ -43,6 +43,7 @@ fn column(planner: &ImportedPlanner, limits: Limits) -> Column {
     let recipe = IdBuilder::new("imported").id(planner.file).text(&planner.algorithm).finish();
     let (command, plan, output, machine) = Default::default();
     Column {
+        revision: None,
         name: planner.name.clone(),
         description: planner.description.clone(),
         // No entry's name has a slash.

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use indexmap::IndexSet;
 
 use crate::base::text::count;
-use crate::lab::{Kind, LAB_FILE, Lab, Launch, Planner, Role};
+use crate::lab::{FromSource, Kind, LAB_FILE, Lab, Launch, Method, Planner, RecipeFile, Role};
 
 pub fn in_catalog(lab: &Lab) -> impl Iterator<Item = &Planner> {
     let versions = lab.planners.values().flat_map(|planner| &planner.versions);
@@ -57,11 +57,28 @@ fn files(paths: &[String], prefix: &str) -> Vec<String> {
     points
 }
 
+/// Where a planner's code comes from, if that is not the lab.
+fn origin(planner: &Planner) -> Option<String> {
+    let FromSource { address, rev, method, .. } = planner.program.source()?;
+    let build = match method {
+        Method::Host { build, .. } if !build.is_empty() => {
+            format!(", by `{}` with no container", shell_words::join(build))
+        }
+        _ => String::new(),
+    };
+    let label = &planner.program.label;
+    Some(format!(
+        "`{label}` is built from `{address}` at `{rev}`{build}. That code is not in this change."
+    ))
+}
+
 fn programs(before: &Lab, after: &Lab) -> IndexSet<String> {
     let recipes: HashSet<_> = all(before).map(|planner| planner.program.recipe).collect();
     let commands: HashSet<_> = all(before).map(|e| (&e.program.label, &e.command)).collect();
     let rules: HashMap<_, _> = in_catalog(before).map(|e| (&e.name, &e.rules)).collect();
-    let mut points = IndexSet::new();
+    let known: HashSet<_> = all(before).filter_map(origin).collect();
+    let mut points =
+        IndexSet::from_iter(all(after).filter_map(origin).filter(|it| !known.contains(it)));
     for program in all(after).map(|e| &e.program).filter(|new| !recipes.contains(&new.recipe)) {
         let how = match &program.launch {
             Launch::Dockerfile { dockerfile, .. }
@@ -74,6 +91,18 @@ fn programs(before: &Lab, after: &Lab) -> IndexSet<String> {
                 format!("runs in the image `{reference}`")
             }
             Launch::Host { .. } => "runs with no container, where someone allows that".to_owned(),
+            Launch::Source(source) => match source.recipe_file() {
+                Some(RecipeFile::InLab(file)) => {
+                    format!(
+                        "builds a new image from `{}`, with network access",
+                        file.shown(&after.root)
+                    )
+                }
+                Some(RecipeFile::InTree(path)) => {
+                    format!("builds a new image from its source's `{path}`, with network access")
+                }
+                None => "runs with no container, where someone allows that".to_owned(),
+            },
             Launch::Builtin(_) => continue,
         };
         points.insert(format!("`{}` {how}.", program.label));

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use git2::Oid;
 
 use super::error::ChangeError;
-use crate::base::cache::Cache;
 use crate::lab::{Lab, Scope};
 use crate::store::Store;
 
@@ -34,7 +33,8 @@ pub struct Diff {
 impl Diff {
     fn new(store: &Store, base: Oid, paths: Vec<String>) -> Result<Diff, ChangeError> {
         let checkout = Checkout::of(store, base)?;
-        let (before, _) = Lab::inspect(&checkout.root, Scope::Everything, &Cache::default())?;
+        let (before, _) =
+            Lab::inspect(&checkout.root, Scope::Everything, &store.surroundings_of_copy())?;
         Ok(Diff { before, paths, _checkout: checkout })
     }
 

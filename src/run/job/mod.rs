@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 pub use matches::{Found, Group, Matches, Sieve, Tally};
 pub use measured::*;
-pub use prepare::{Job, command_line};
+pub use prepare::{BUILD_DIR, Job, command_line};
 pub use uses::{
     Content, Home, Uses, are_of_one_build, hostname, is_system_path, listing, split_listing,
 };

@@ -11,6 +11,9 @@ use crate::lab::command::fill;
 use crate::lab::{Launch, Limits, PLAN_FILE, Planner, Program, Rules};
 use crate::task::{Task, TaskKind};
 
+/// Stands for `{dir}` in the job of a planner that is yet to be built. No command holds a NUL.
+pub const BUILD_DIR: &str = "\0";
+
 /// One run to execute.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Job<P = Arc<Program>> {
@@ -70,6 +73,7 @@ impl Job {
     ) -> Job {
         let dir = match &planner.program.launch {
             Launch::Host { dir, .. } => Some(dir.as_path()),
+            Launch::Source(_) => Some(BUILD_DIR.as_ref()),
             _ => None,
         };
         Job {

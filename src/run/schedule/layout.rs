@@ -7,6 +7,7 @@ use crate::lab::command::tells_time_limit;
 use crate::lab::imported::ImportedPlanner;
 use crate::lab::{Experiment, Limits, Planner, Rules, Scheme};
 use crate::task::pddl::PddlTask;
+use crate::source::Revision;
 use crate::task::{Task, TaskKind};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -39,6 +40,8 @@ pub struct Column {
     pub optimal: bool,
     pub series: Series,
     pub rules: Rules,
+    /// Of a planner that has a source.
+    pub revision: Option<Revision>,
 }
 
 /// One task of an experiment.
@@ -134,6 +137,7 @@ impl Column {
             optimal: planner.optimal,
             series: Series::of(planner, limits, machine, epoch),
             rules: planner.rules.clone(),
+            revision: planner.program.tree().map(|tree| tree.revision.clone()),
         }
     }
 }

@@ -131,6 +131,7 @@ impl Engine for Local {
                 deadline: work.request.deadline,
                 images: images(&work, send)?,
                 registry: work.registry().map(str::to_owned),
+                builds_clean: work.request.publish,
                 ..LocalOptions::of(work.machine)
             };
             let jobs = Vec::from_iter(work.runs.iter().map(|run| run.job()));

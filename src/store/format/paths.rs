@@ -18,6 +18,7 @@ pub const KEYS: &str = "keys";
 
 pub const RUNS: &str = "runs";
 pub const IMAGES: &str = "images";
+pub const TREES: &str = "trees";
 pub const MANIFESTS: &str = "manifests";
 pub const COMPLETIONS: &str = "completions";
 pub const JUDGED: &str = "judged";
@@ -128,6 +129,10 @@ pub fn series(id: Id) -> String {
     format!("runs/{}", fanned(id, 2))
 }
 
+pub fn source_trees(commit: Id) -> String {
+    format!("{TREES}/{commit}")
+}
+
 pub fn images(recipe: Id) -> String {
     format!("{IMAGES}/{recipe}")
 }
@@ -180,6 +185,7 @@ pub fn folder(record: &Record, provenance: &Provenance) -> String {
         }
         Record::Retraction(retraction) => series(retraction.series),
         Record::Image(image) => images(image.recipe),
+        Record::SourceTree(tree) => source_trees(tree.commit),
         Record::Manifest(manifest) => manifests(&manifest.layout.experiment),
         Record::Submission(submission) => submissions(&submission.machine),
         Record::Approval(approval) => approvals(&approval.commit),

@@ -88,6 +88,15 @@ pub enum Record {
     Submission(Submission),
     Notice(Notice),
     Approval(Box<Approval>),
+    SourceTree(SourceTree),
+}
+
+/// The files that a commit of a planner's source had.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct SourceTree {
+    /// Names the source's address and the commit.
+    pub commit: Id,
+    pub tree: Id,
 }
 
 /// One execution of a run.

@@ -15,6 +15,7 @@ use crate::lab::imported::{Attributes, ImportedPlanner};
 use crate::lab::{Better, Limits, MetricKind, MetricRule, Outcome, OutcomeRule, Pick};
 use crate::lab::{Bound, Rules, Scheme};
 use crate::run::schedule::{Column, Layout, Row, Series};
+use crate::source::Revision;
 use crate::task::{Solution, Strictness, TaskKind};
 
 /// Has each live type written and read as its twin, with no copy between them.
@@ -37,6 +38,7 @@ macro_rules! stored_as {
 stored_as! {
     Layout => StoredLayout,
     Column => StoredPlanner,
+    Revision => StoredRevision,
     Row => StoredTask,
     Series => StoredSeries,
     Limits => StoredLimits,
@@ -122,6 +124,16 @@ struct StoredPlanner {
     optimal: bool,
     series: Series,
     rules: Rules,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    revision: Option<Revision>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Revision")]
+struct StoredRevision {
+    commit: String,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    edited: bool,
 }
 
 #[derive(Serialize, Deserialize)]

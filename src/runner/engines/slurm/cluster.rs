@@ -1,6 +1,7 @@
 //! What one command knows of one Slurm machine, from look to look.
 
 use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use super::connection::Connection;
@@ -30,6 +31,7 @@ pub struct ClusterMemory {
     /// Notes that are not worth repeating.
     told: HashSet<String>,
     pub sifs: HashMap<Id, Sif>,
+    pub builds: HashMap<Id, PathBuf>,
     /// How much of each job's results is stored.
     pub offsets: HashMap<(Id, usize), u64>,
     /// Jobs with results that this command must leave to another.

@@ -12,6 +12,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::id::Id;
 use crate::base::text::count;
 use crate::execute::apptainer::{Apptainer, Images};
+use crate::execute::build::Builder;
 use crate::execute::slurm::{Packer, Shape};
 use crate::execute::{self, host, local};
 use crate::lab::Program;
@@ -20,9 +21,14 @@ use crate::runner::engines::interface::{EngineEvent, Outbox};
 use crate::store::Submission;
 
 impl<'a> Cluster<'a> {
-    /// Gives `program` its image. Returns false if the budget runs out first.
+    /// Gives `program` its image or its build. Returns false if the budget runs out first.
     fn prepare(&mut self, send: &mut Outbox<'_>, program: &Program) -> Result<bool, ClusterError> {
         host::check(program)?;
+        let (spool, is_clean) = (&self.connection.spool, self.work.request.publish);
+        let builder = Builder { spool, is_clean, note: &|note| note.emit() };
+        let build = local::until(self.work.request.deadline, builder.get(program));
+        let Some(build) = local::block_on(build).transpose()? else { return Ok(false) };
+        self.seen.builds.extend(build.map(|dir| (program.recipe, dir)));
         while program.needs_container() && !self.seen.sifs.contains_key(&program.recipe) {
             self.work.borrow_image(program.recipe, send)?;
             let recorded = self.work.snapshot()?.image(program.recipe)?;
@@ -30,6 +36,7 @@ impl<'a> Cluster<'a> {
                 apptainer: &Apptainer::find().map_err(execute::ExecuteError::from)?,
                 spool: &self.connection.spool,
                 registry: self.work.registry(),
+                is_clean,
                 note: &|note| note.emit(),
             };
             let sif =
@@ -131,6 +138,7 @@ impl<'a> Cluster<'a> {
         folder.create(submission.jobs().len(), Apptainer::find().ok().as_ref())?;
         let options = local::LocalOptions {
             sifs: self.seen.sifs.clone(),
+            builds: self.seen.builds.clone(),
             ..local::LocalOptions::of(self.work.machine)
         };
         let mut packer = Packer::new(&folder)?;

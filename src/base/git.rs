@@ -1,6 +1,6 @@
 //! Runs the `git` program, so that a remote is reached just as the user's own `git push` reaches it.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::io::{ErrorKind, Seek, Write};
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
@@ -8,7 +8,6 @@ use std::process::{Command, Output, Stdio};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
-use super::StoreError;
 use crate::env;
 
 /// What a hook's environment says of another repository, what would keep files from us, and
@@ -19,7 +18,7 @@ const WITHHELD: [&str; 7] = [
     "GIT_WORK_TREE",
     "GIT_INDEX_FILE",
     "GIT_COMMON_DIR",
-    crate::share::KEY_VARIABLE,
+    super::KEY_VARIABLE,
     "PLANALYZE_SMTP_URL",
 ];
 /// By default git syncs neither loose objects nor refs to disk.
@@ -28,12 +27,35 @@ pub const SYNC: (&str, &str) = ("core.fsync", "objects,reference");
 const TURNED_AWAY: [&str; 4] =
     ["could not read Username", "Authentication failed", "error: 403", "' not found"];
 
+/// Leaves the user's tags, submodules, tracking refs and `FETCH_HEAD` alone.
+pub const FETCH: [&str; 8] = [
+    "fetch",
+    "--quiet",
+    "--no-tags",
+    "--no-prune",
+    "--no-recurse-submodules",
+    "--no-write-fetch-head",
+    "--no-auto-gc",
+    "--refmap=",
+];
+
+#[derive(Debug, thiserror::Error)]
+pub enum GitError {
+    #[error("this needs the `git` program, 2.31 or later")]
+    Missing,
+    #[error("cannot use git: {0}")]
+    Io(std::io::Error),
+    #[error("`git {command}` failed:{cause}")]
+    Failed { command: String, cause: String },
+}
+
 /// One call of `git`.
 #[derive(Clone)]
 pub struct Git<'a> {
     dir: &'a Path,
     args: Vec<&'a OsStr>,
     settings: Vec<(String, String)>,
+    variables: Vec<(&'a str, OsString)>,
     input: &'a [u8],
     is_untrusted: bool,
 }
@@ -41,8 +63,15 @@ pub struct Git<'a> {
 impl<'a> Git<'a> {
     pub fn new(dir: &'a Path, args: &[&'a str]) -> Git<'a> {
         let args = args.iter().map(|&arg| OsStr::new(arg)).collect();
-        Git { dir, args, settings: Vec::new(), input: &[], is_untrusted: false }
-            .setting(SYNC.0, SYNC.1)
+        Git {
+            dir,
+            args,
+            settings: Vec::new(),
+            variables: Vec::new(),
+            input: &[],
+            is_untrusted: false,
+        }
+        .setting(SYNC.0, SYNC.1)
     }
 
     pub fn args<S: AsRef<OsStr> + ?Sized + 'a>(
@@ -57,6 +86,22 @@ impl<'a> Git<'a> {
     pub fn setting(mut self, key: &str, value: &str) -> Git<'a> {
         self.settings.push((key.to_owned(), value.to_owned()));
         self
+    }
+
+    pub fn variable(mut self, name: &'a str, value: impl Into<OsString>) -> Git<'a> {
+        self.variables.push((name, value.into()));
+        self
+    }
+
+    /// A workflow's job has a token for GitHub, but no SSH key.
+    pub fn over_https_in_jobs(self) -> Git<'a> {
+        let server = crate::base::web::github_server();
+        match (env("GITHUB_ACTIONS"), server.split_once("://")) {
+            (Some(_), Some((_, host))) => {
+                self.setting(&format!("url.{server}/.insteadOf"), &format!("git@{host}:"))
+            }
+            _ => self,
+        }
     }
 
     pub fn input(self, input: &'a [u8]) -> Git<'a> {
@@ -74,6 +119,7 @@ impl<'a> Git<'a> {
         git.env("LC_ALL", "C").env("GIT_OPTIONAL_LOCKS", "0").env("GIT_NO_REPLACE_OBJECTS", "1");
         git.envs(self.is_untrusted.then_some(("GIT_PROTOCOL_FROM_USER", "0")));
         WITHHELD.iter().for_each(|name| _ = git.env_remove(name));
+        git.envs(self.variables.iter().map(|(name, value)| (name, value)));
         let given = env("GIT_CONFIG_COUNT").and_then(|count| count.parse().ok()).unwrap_or(0usize);
         for (at, (key, value)) in (given..).zip(&self.settings) {
             git.env(format!("GIT_CONFIG_KEY_{at}"), key);
@@ -83,7 +129,7 @@ impl<'a> Git<'a> {
         git
     }
 
-    fn start(&self, git: &mut Command) -> Result<Output, StoreError> {
+    fn start(&self, git: &mut Command) -> Result<Output, GitError> {
         // An address among the further arguments could hold a password.
         tracing::debug!("git {}", git.get_args().next().unwrap_or_default().display());
         let mut run = || {
@@ -95,24 +141,24 @@ impl<'a> Git<'a> {
             git.stdin(input).output()
         };
         run().map_err(|error| match error.kind() {
-            ErrorKind::NotFound => StoreError::NoGit,
-            _ => StoreError::io("git".as_ref())(error),
+            ErrorKind::NotFound => GitError::Missing,
+            _ => GitError::Io(error),
         })
     }
 
     /// What a command that needs no remote prints.
-    pub fn read(&self) -> Result<Vec<u8>, StoreError> {
+    pub fn read(&self) -> Result<Vec<u8>, GitError> {
         let output = self.start(&mut self.command())?;
         if output.status.success() {
             return Ok(output.stdout);
         }
         let command = self.args[0].to_string_lossy().into_owned();
-        Err(StoreError::Program { command, cause: complaint(&output) })
+        Err(GitError::Failed { command, cause: complaint(&output) })
     }
 
     /// Runs a command that may reach a remote. GitHub gets the token, and if it turns that away,
     /// the user's own credentials.
-    pub fn reach(&self) -> Result<Output, StoreError> {
+    pub fn reach(&self) -> Result<Output, GitError> {
         let Some(token) = env("GITHUB_TOKEN") else { return self.start(&mut self.command()) };
         let server = format!("{}/", crate::base::web::github_server().trim_end_matches('/'));
         let login = BASE64_STANDARD.encode(format!("x-access-token:{token}"));
@@ -145,5 +191,51 @@ pub fn complaint(output: &Output) -> String {
     match lines.is_empty() {
         true => format!("\n  | {}", output.status),
         false => lines.iter().take(30).map(|line| format!("\n  | {line:.500}")).collect(),
+    }
+}
+
+/// The fields of what git prints with `-z`.
+pub fn fields(listing: &[u8]) -> impl Iterator<Item = &[u8]> {
+    listing.split(|byte| *byte == 0).filter(|field| !field.is_empty())
+}
+
+/// LFS keeps its pointers below this.
+pub const MAX_POINTER: u64 = 1024;
+
+/// The hash and size of the file that `bytes` point to, if they are a pointer of LFS.
+pub fn pointer(bytes: &[u8]) -> Option<(&str, u64)> {
+    let text = std::str::from_utf8(bytes.strip_prefix(b"version https://git-lfs.")?).ok()?;
+    let field = |name| text.lines().find_map(|line| line.strip_prefix(name));
+    let is_hash = |hash: &&str| hash.len() == 64 && hash.bytes().all(|it| it.is_ascii_hexdigit());
+    field("oid sha256:").filter(is_hash).zip(field("size ")?.parse().ok())
+}
+
+/// A submodule's address, which may start from that of the repository around it.
+pub fn submodule_address(outer: &str, mut url: &str) -> String {
+    if !url.starts_with("./") && !url.starts_with("../") {
+        return url.to_owned();
+    }
+    let mut base = format!("{}/", outer.trim_end_matches('/'));
+    while let Some((step @ ("." | ".."), rest)) = url.split_once('/') {
+        if step == ".." {
+            base.truncate(base.trim_end_matches('/').rfind(['/', ':']).map_or(0, |at| at + 1));
+        }
+        url = rest;
+    }
+    base + url
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_submodules_address_starts_from_its_parents() {
+        for (outer, url, whole) in [
+            ("https://example.org/a/lab.git/", "../tasks", "https://example.org/a/tasks"),
+            ("git@example.org:a/lab", "../../b/./tasks", "git@example.org:b/./tasks"),
+            ("/srv/lab", "./tasks", "/srv/lab/tasks"),
+            ("/srv/lab", "https://example.org/x", "https://example.org/x"),
+        ] {
+            assert_eq!(super::submodule_address(outer, url), whole);
+        }
     }
 }
