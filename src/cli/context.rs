@@ -1,5 +1,6 @@
 //! What most commands start with: the lab and its store.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::Result;
@@ -117,6 +118,10 @@ impl Context {
         let names = [name.to_owned()];
         let scope = if at.is_some() { Scope::Settings } else { Scope::Experiments(&names) };
         let (lab, store) = self.open_for(scope, which.source())?;
+        let planners = lab.experiments.values().flat_map(|experiment| &experiment.planners);
+        for fault in BTreeSet::from_iter(planners.filter_map(|it| it.program.lacking())) {
+            fault.clone().and("its runs cannot be found").warning().emit();
+        }
         let reader = Reader::new(&lab, &store)?.until(time.map(|time| time.millis));
         let results = match lab.experiments.values().next() {
             Some(experiment) => reader.results(experiment, which.source()).map_err(Into::into),

@@ -62,6 +62,8 @@ pub enum BuildError {
     #[error("{label} failed to build: cannot start `{command}`: {cause}")]
     #[diagnostic(help("install it, or correct `build`; a script of the source starts with ./"))]
     NotStarted { label: String, command: String, cause: io::Error },
+    #[error("the build has not read {} again", .0.display())]
+    PassedOver(PathBuf),
     #[error("neither the source of {label} nor its folder in the lab has a file `{path}`")]
     #[diagnostic(help(
         "correct `dockerfile` or `apptainer`, or name a revision that has the file"

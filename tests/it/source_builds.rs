@@ -40,6 +40,16 @@ fn only_what_changed_is_compiled_and_nothing_stale_is_used() {
 }
 
 #[test]
+fn a_build_that_overlooks_an_edit_starts_afresh() {
+    let bench = Bench::new();
+    bench.write("Makefile", "planner: main.c\n\t$(CC) -o $@ *.c\n");
+    commit(&bench.source);
+    bench.set_value(2);
+    bench.run(&["mine@main", "mine@."]).exits(0).says("has not read value.c again");
+    assert_eq!(column(&bench.lab.runs("e"), "/metrics/value"), [1, 2]);
+}
+
+#[test]
 fn a_build_from_an_earlier_one_loads_its_own_libraries() {
     let bench = Bench::new();
     let makefile = "planner: main.c libv.so\n\t$(CC) -o $@ main.c -L. -lv -Wl,-rpath,$(CURDIR)\n\
@@ -55,7 +65,7 @@ fn a_build_from_an_earlier_one_loads_its_own_libraries() {
 fn a_path_that_cannot_be_moved_makes_builds_start_afresh() {
     let bench = Bench::new();
     let hides_its_path =
-        "where.gz:\n\tpwd | gzip > $@\n\t$(MAKE) planner\n.DEFAULT_GOAL = where.gz\n";
+        "where.gz:\n\tpwd | gzip > $@\nall: planner where.gz\n.DEFAULT_GOAL = all\n";
     bench.write("Makefile", &(bench.lab.read("../planner/Makefile") + hides_its_path));
     bench.lab.edit(
         ENTRY,

@@ -1,6 +1,6 @@
 //! A host build's folder, and the receipt beside it that says that it is complete.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -10,6 +10,7 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
+use super::handling::Handling;
 use crate::base::id::Id;
 use crate::source;
 
@@ -29,8 +30,7 @@ pub struct Receipt {
     pub lineage: Id,
     /// What it was built from.
     pub sources: BTreeMap<OsString, source::File>,
-    /// Those of them that the build has changed, as a patch does.
-    pub rewritten: BTreeSet<OsString>,
+    pub handling: Handling,
     /// All that the build left, each folder before what it holds. A file has its time.
     pub entries: Vec<(OsString, Option<SystemTime>)>,
 }
@@ -91,7 +91,7 @@ impl Receipt {
         folder: &Folder,
         lineage: Id,
         sources: BTreeMap<OsString, source::File>,
-        rewritten: BTreeSet<OsString>,
+        handling: Handling,
     ) -> io::Result<Receipt> {
         // Python trusts its cache by the second and the size, which a quick edit may keep.
         let walk = WalkDir::new(&folder.path).min_depth(1).into_iter();
@@ -102,7 +102,7 @@ impl Receipt {
             let path = entry.path().strip_prefix(&folder.path).unwrap_or(entry.path());
             entries.push((path.into(), time.transpose()?));
         }
-        Ok(Receipt { lineage, sources, rewritten, entries })
+        Ok(Receipt { lineage, sources, handling, entries })
     }
 
     /// It appears whole, and only once the build is on the disk.

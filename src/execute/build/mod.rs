@@ -5,13 +5,13 @@
 
 mod context;
 mod folder;
+mod handling;
 mod progress;
 mod relocate;
 mod reuse;
 mod step;
 
 use std::collections::BTreeSet;
-use std::ffi::OsString;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
@@ -19,7 +19,8 @@ use std::time::Duration;
 
 pub(super) use context::Context;
 use folder::{Folder, Receipt};
-use planalyze_supervisor::{Opened, Stamp};
+use handling::{Before, Handling};
+use planalyze_supervisor::Opened;
 pub(super) use progress::Ticker;
 use reuse::Edit;
 
@@ -118,17 +119,13 @@ impl Making<'_> {
         (self.step.note)(Diagnostic::note(text));
     }
 
-    /// Builds in `dir`, and returns the sources that this has changed.
-    async fn run(&self, dir: &Path, locks: [&File; 2]) -> Result<BTreeSet<OsString>, BuildError> {
-        let stamp = |path| Stamp::of(&dir.join(path));
-        let before = Vec::from_iter(self.files.listed.keys().map(|path| (path, stamp(path))));
-        self.step.run(dir, locks).await?;
-        let changed = before.into_iter().filter(|(path, old)| stamp(path) != *old);
-        Ok(changed.map(|(path, _)| path.clone()).collect())
+    async fn run(&self, dir: &Path, locks: [&File; 2]) -> Result<Handling, BuildError> {
+        let before = Before::take(dir, &self.files);
+        self.step.run(dir, locks).await.map(|()| before.since())
     }
 
-    fn finish(&self, folder: &Folder, rewritten: BTreeSet<OsString>) -> Result<(), SpoolError> {
-        let receipt = Receipt::of(folder, self.lineage, self.files.listed.clone(), rewritten);
+    fn finish(&self, folder: &Folder, handling: Handling) -> Result<(), SpoolError> {
+        let receipt = Receipt::of(folder, self.lineage, self.files.listed.clone(), handling);
         receipt.and_then(|it| it.write(folder)).map_err(SpoolError::at(&folder.path))
     }
 
@@ -136,8 +133,8 @@ impl Making<'_> {
         self.say(format!("building {}", self.step.label));
         folder.empty().map_err(SpoolError::at(&folder.path))?;
         self.files.write(&folder.path, |_| true).map_err(BuildError::from)?;
-        let rewritten = self.run(&folder.path, [turn, turn]).await;
-        Ok(self.finish(folder, rewritten.inspect_err(|_| _ = folder.remove())?)?)
+        let handling = self.run(&folder.path, [turn, turn]).await;
+        Ok(self.finish(folder, handling.inspect_err(|_| _ = folder.remove())?)?)
     }
 
     /// Returns false if it takes a clean build after all.
@@ -147,14 +144,15 @@ impl Making<'_> {
         let (stage_turn, _) = take_turn(&stage.beside("lock"), label, self.step.note).await?;
         let changed = count(edit.changed.len(), "file");
         self.say(format!("building {label} from an earlier build, with {changed} changed"));
-        let ended = match edit.apply(&self.files, &stage) {
-            Ok(()) => self.run(&stage.path, [turn, &stage_turn]).await,
-            Err(error) => Err(error),
+        let build = async {
+            let touched = edit.apply(&self.files, &stage)?;
+            let handling = self.run(&stage.path, [turn, &stage_turn]).await?;
+            edit.check(&touched, handling, &stage)
         };
-        let error = match ended {
-            Ok(rewritten) => {
+        let error = match build.await {
+            Ok(handling) => {
                 relocate::rename(&stage, to).map_err(SpoolError::at(&to.path))?;
-                self.finish(to, &rewritten | edit.rewritten())?;
+                self.finish(to, handling)?;
                 return Ok(true);
             }
             Err(error) => error,

@@ -3,6 +3,7 @@
 //! Build tools go by times, and many know neither their own flags nor which headers a file reads. A
 //! stale object file is a wrong number, so only edits to plain source files are trusted to them.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
@@ -12,8 +13,10 @@ use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
 use regex::bytes::Regex;
+use walkdir::WalkDir;
 
 use super::folder::{self, Folder, Receipt};
+use super::handling::Handling;
 use super::relocate;
 use crate::base::id::Id;
 use crate::execute::error::BuildError;
@@ -24,7 +27,9 @@ const CANDIDATES: usize = 32;
 /// The languages whose files read each other with `#include`.
 const C_FAMILY: [&str; 12] =
     ["c", "cc", "cpp", "cxx", "h", "hh", "hpp", "hxx", "inc", "inl", "ipp", "tcc"];
-/// Those whose tools track all that they read or that are not compiled, and what no build reads.
+/// A new file of these is meant to be compiled.
+const COMPILED: [&str; 6] = ["c", "cc", "cpp", "cxx", "rs", "go"];
+/// Those that are compiled whole or not at all, and what no build reads.
 const SAFE: [&str; 6] = ["rs", "go", "py", "md", "pddl", "log"];
 /// How the names start of scripts that direct a build.
 const DIRECTING: [&str; 6] = ["build", "setup", "conan", "configure", "make", "gen"];
@@ -100,7 +105,10 @@ impl Edit {
             now.is_ok_and(|now| time.is_none() || now.modified().ok() == *time)
         };
         self.receipt.entries.iter().all(is_same)
-            && self.changed.iter().all(|path| !self.receipt.rewritten.contains(path.as_os_str()))
+            && self
+                .changed
+                .iter()
+                .all(|path| !self.receipt.handling.rewritten.contains(path.as_os_str()))
     }
 
     /// The one with the fewest changes, if any is safe.
@@ -117,28 +125,60 @@ impl Edit {
         edits.into_iter().find(Edit::is_sound)
     }
 
-    /// Makes `stage` the earlier build with the edit, in which all that must be compiled again is
-    /// newer than all that was compiled.
-    pub fn apply(&self, files: &Files, stage: &Folder) -> Result<(), BuildError> {
-        let entries = &self.receipt.entries;
-        let newest = entries.iter().filter_map(|(_, time)| *time).max();
-        relocate::copy(&self.from, stage, entries.iter().map(|(path, _)| path))
-            .and_then(|()| wait_until_after(stage, newest))
-            .map_err(SourceError::at(&stage.path))?;
-        files.write(&stage.path, |path| self.changed.contains(path))?;
-        let texts = files.listed.keys().map(PathBuf::from).filter(|path| is_among(path, &C_FAMILY));
-        let texts =
-            texts.filter_map(|path| fs::read(stage.path.join(&path)).ok().map(|it| (path, it)));
-        for path in with_includers(&self.changed, texts) {
-            let path = stage.path.join(path);
-            touch(&path).map_err(SourceError::at(&path))?;
-        }
-        Ok(())
+    fn newest(&self) -> Option<SystemTime> {
+        self.receipt.entries.iter().filter_map(|(_, time)| *time).max()
     }
 
-    /// What the earlier build had made of its own sources.
-    pub fn rewritten(&self) -> &BTreeSet<OsString> {
-        &self.receipt.rewritten
+    /// Makes `stage` the earlier build with the edit, in which all that must be compiled again is
+    /// newer than all that was compiled. Returns those files.
+    pub fn apply(&self, files: &Files, stage: &Folder) -> Result<BTreeSet<PathBuf>, BuildError> {
+        let entries = &self.receipt.entries;
+        relocate::copy(&self.from, stage, entries.iter().map(|(path, _)| path))
+            .and_then(|()| wait_until_after(stage, self.newest()))
+            .map_err(SourceError::at(&stage.path))?;
+        files.write(&stage.path, |path| self.changed.contains(path))?;
+        let plain = files.listed.iter().filter(|(_, file)| file.mode != Mode::Link);
+        let read = |path: &OsString| Some((path.into(), fs::read(stage.path.join(path)).ok()?));
+        let touched = with_includers(&self.changed, plain.filter_map(|(path, _)| read(path)));
+        for path in touched.iter().map(|path| stage.path.join(path)) {
+            touch(&path).map_err(SourceError::at(&path))?;
+        }
+        Ok(touched)
+    }
+
+    /// Fails if the build in `stage` has passed over a `touched` file that a clean one would read.
+    /// Returns what it and the earlier ones have done.
+    pub fn check(
+        &self,
+        touched: &BTreeSet<PathBuf>,
+        handling: Handling,
+        stage: &Folder,
+    ) -> Result<Handling, BuildError> {
+        let Receipt { sources, handling: earlier, .. } = &self.receipt;
+        let newest = self.newest();
+        let is_product = |entry: &walkdir::DirEntry| {
+            let path = entry.path().strip_prefix(&stage.path).unwrap_or(entry.path());
+            let time = entry.metadata().ok().and_then(|file| file.modified().ok());
+            entry.file_type().is_file() && !touched.contains(path) && time > newest
+        };
+        let is_idle = LazyCell::new(|| {
+            !WalkDir::new(&stage.path).into_iter().flatten().any(|it| is_product(&it))
+        });
+        let is_missed = |path: &&PathBuf| match (path.as_os_str(), is_among(path, &COMPILED)) {
+            // Nothing shows what was read, but something must have been made.
+            (_, is_compiled) if earlier.read.is_empty() => {
+                (is_compiled || is_among(path, &C_FAMILY)) && *is_idle
+            }
+            (name, is_compiled) => {
+                let is_due =
+                    earlier.read.contains(name) || is_compiled && !sources.contains_key(name);
+                is_due && !handling.read.contains(name)
+            }
+        };
+        match touched.iter().find(is_missed) {
+            Some(path) => Err(BuildError::PassedOver(path.clone())),
+            None => Ok(handling.and(earlier)),
+        }
     }
 
     /// Whether the build's log has an error in a changed file, which a clean build would have too.
