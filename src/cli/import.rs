@@ -119,9 +119,9 @@ fn results(
         time_limit,
         memory_limit,
     };
-    let (root, cache) = context.locate()?;
+    let (root, around) = context.locate()?;
     let ImportedResults { properties: all, attributes, assumed_time_limit, bounded, files } =
-        import_results((&root, &cache), file, &request)?;
+        import_results((&root, &around.cache), file, &request)?;
     let taken = |name: Option<&String>| {
         name.filter(|it| all.attribute(it).is_some())
             .map_or("nothing".into(), |it| format!("`{it}`"))

@@ -75,3 +75,22 @@ pub fn is_entry_name(name: &str) -> bool {
 pub fn entry_of(path: &str) -> String {
     Kind::of_path(path).map_or_else(|| path.to_owned(), |(kind, name)| kind.entry(name))
 }
+
+/// The parts of `planner@version:config`.
+pub struct Use<'a> {
+    pub planner: &'a str,
+    pub version: Option<&'a str>,
+    pub config: Option<&'a str>,
+}
+
+impl<'a> Use<'a> {
+    pub fn of(text: &'a str) -> Use<'a> {
+        let split = |text: &'a str, mark| match text.split_once(mark) {
+            Some((before, after)) => (before, Some(after.trim())),
+            None => (text, None),
+        };
+        let (rest, config) = split(text, ':');
+        let (planner, version) = split(rest, '@');
+        Use { planner: planner.trim(), version, config }
+    }
+}

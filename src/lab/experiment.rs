@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use super::command::{fill, placeholders};
-use super::entry::Kind;
-use super::imported::ImportedPlanner;
+use super::entry::{Kind, Use};
 use super::from_source::RevPlace;
+use super::imported::ImportedPlanner;
 use super::loader::Loader;
 use super::planner::ConfigChoice;
 use super::schema::{ConfigKeys, ExperimentFile, InlineKeys};
@@ -18,25 +18,6 @@ const MAX_RUNS: usize = 1_000_000;
 
 /// The config that is meant where none is named.
 pub const DEFAULT_CONFIG: &str = "default";
-
-/// The parts of `planner@version:config`.
-pub struct Use<'a> {
-    pub planner: &'a str,
-    pub version: Option<&'a str>,
-    pub config: Option<&'a str>,
-}
-
-impl<'a> Use<'a> {
-    pub fn of(text: &'a str) -> Use<'a> {
-        let split = |text: &'a str, mark| match text.split_once(mark) {
-            Some((before, after)) => (before, Some(after.trim())),
-            None => (text, None),
-        };
-        let (rest, config) = split(text, ':');
-        let (planner, version) = split(rest, '@');
-        Use { planner: planner.trim(), version, config }
-    }
-}
 
 /// The keys of an item of `planners` that is imported.
 fn imported(item: &At<TextOr<InlineKeys>>) -> Option<(&Text, &InlineKeys)> {

@@ -5,13 +5,11 @@ use std::sync::Arc;
 
 use super::loader::{Loader, Wanted};
 use super::schema::{LabFile, PersonFile};
-use super::{Kind, LAB_FILE, Lab, Person};
-use crate::base::cache::Cache;
+use super::{Kind, LAB_FILE, Lab, Person, Surroundings};
 use crate::base::decode::{Doc, Text};
 use crate::base::diagnostic::{Diagnostic, suggest};
 use crate::base::files::stem;
 use crate::base::text;
-use crate::source::{Access, Recorded, Resolver, Sources};
 
 /// Which entries to load, besides the lab's settings and people.
 #[derive(Clone, Copy, Debug)]
@@ -30,25 +28,6 @@ pub enum Scope<'a> {
 
 /// No file can give an experiment this name.
 pub const DRAFT: &str = "(compare)";
-
-/// What loading needs besides the lab's files.
-pub struct Surroundings {
-    pub cache: Cache,
-    pub sources: Sources,
-    pub recorded: Option<Recorded>,
-}
-
-impl Surroundings {
-    /// Of a lab that is in no git repository.
-    pub fn bare(root: &Path, access: Access) -> Surroundings {
-        let sources = Sources::new(root.to_owned(), None, access);
-        Surroundings { cache: Cache::default(), sources, recorded: None }
-    }
-
-    pub fn resolver(&self) -> Resolver {
-        Resolver::new(self.sources.clone(), self.cache.clone(), self.recorded.clone())
-    }
-}
 
 #[derive(Debug, thiserror::Error, miette::Diagnostic)]
 pub enum LabError {

@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 
-use super::imported::Import;
 use super::Surroundings;
 use super::from_source::RevPlace;
+use super::imported::Import;
 use super::schema::PlannerFile;
 use super::{Domain, Kind, Lab, Limits, Machine, Program, Rules, Suite, is_entry_name};
 use crate::base::decode::{Doc, Text};

@@ -20,7 +20,8 @@ pub fn faults(lab: &Lab, is_confined: bool) -> Vec<Diagnostic> {
         true => it.fault.clone(),
         false => it.fault.clone().warning(),
     });
-    let unpinned = in_experiments(lab).filter_map(|planner| planner.program.unpinned());
+    let found = in_experiments(lab).filter(|planner| planner.program.lacking().is_none());
+    let unpinned = found.filter_map(|planner| planner.program.unpinned());
     lacking.chain(unpinned.map(Diagnostic::warning)).collect()
 }
 

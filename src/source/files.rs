@@ -8,29 +8,13 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{OpenOptionsExt, symlink};
 use std::path::{Component, Path};
 
-use serde::{Deserialize, Serialize};
-
 use super::SourceError;
-use super::part::Part;
+use super::part::{File, Mode, Part};
 use crate::base::git::{complaint, pointer};
 use crate::base::input::InputFile;
 
 /// How many files one call of git reads into memory.
 const AT_ONCE: usize = 1_000;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Mode {
-    Plain = 0,
-    Executable = 1,
-    Link = 2,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct File {
-    pub mode: Mode,
-    /// The hash of its content.
-    pub content: String,
-}
 
 pub struct Files {
     /// By path.

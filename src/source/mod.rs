@@ -15,7 +15,8 @@ use std::path::PathBuf;
 
 pub use address::{has_password, is_on_network, is_path};
 pub use error::SourceError;
-pub use files::{File, Files, Mode};
+pub use files::Files;
+pub use part::{File, Mode};
 pub use resolver::{Recorded, Resolver};
 use serde::{Deserialize, Serialize};
 

@@ -7,11 +7,25 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::SourceError;
 use super::repo::Repo;
-use super::{File, Mode, SourceError};
 use crate::base::cache::Cache;
 use crate::base::git::fields;
 use crate::base::id::{Id, IdBuilder};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Mode {
+    Plain = 0,
+    Executable = 1,
+    Link = 2,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct File {
+    pub mode: Mode,
+    /// The hash of its content.
+    pub content: String,
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Part {

@@ -6,8 +6,8 @@ use crate::base::id::{Id, IdBuilder};
 use crate::lab::command::tells_time_limit;
 use crate::lab::imported::ImportedPlanner;
 use crate::lab::{Experiment, Limits, Planner, Rules, Scheme};
-use crate::task::pddl::PddlTask;
 use crate::source::Revision;
+use crate::task::pddl::PddlTask;
 use crate::task::{Task, TaskKind};
 
 #[derive(Clone, Debug, PartialEq)]
