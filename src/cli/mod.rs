@@ -74,14 +74,28 @@ enum Command {
     Completions(completions::Args),
 }
 
-/// Scripts call `validate` once for each plan, and setting up all other commands would take about
-/// as long as checking one.
+/// `validate` with options, which need not wait for all other commands to be set up.
 #[derive(Parser)]
 enum Alone {
     Validate(validate::Args),
 }
 
 pub fn main() -> ExitCode {
+    // Scripts call `validate` once for each plan, and setting up the parser of arguments and the
+    // printing of diagnostics takes several times as long as checking most plans does.
+    let ended = match validate::Args::plain(std::env::args_os().skip(1)) {
+        Some(args) => validate::run(".".as_ref(), args),
+        None => parse_and_run(),
+    };
+    let exit = ended.unwrap_or_else(|error| {
+        output::show_diagnostics(false);
+        error.emit();
+        Ending::Failed
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn parse_and_run() -> Result {
     let Cli { dir, verbose, command } = match Alone::try_parse() {
         Ok(Alone::Validate(args)) => {
             Cli { dir: ".".into(), verbose: false, command: Command::Validate(args) }
@@ -96,7 +110,7 @@ pub fn main() -> ExitCode {
     };
     let context = &Context { dir, access };
     executing::offer_image_check();
-    let ended = match command {
+    match command {
         Command::Import(args) => import::run(context, args),
         Command::List(args) => list::run(context, args),
         Command::Init(args) => init::run(context, args),
@@ -116,12 +130,7 @@ pub fn main() -> ExitCode {
         Command::Key(args) => key::run(context, args),
         Command::Repair(args) => repair::run(context, args),
         Command::Retract(args) => retract::run(context, args),
-        Command::Validate(args) => validate::run(context, args),
+        Command::Validate(args) => validate::run(&context.dir, args),
         Command::Solve(args) => solve::run(context, args),
-    };
-    let exit = ended.unwrap_or_else(|error| {
-        error.emit();
-        Ending::Failed
-    });
-    ExitCode::from(exit as u8)
+    }
 }

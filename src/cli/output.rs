@@ -1,6 +1,7 @@
 //! Writes results to stdout, and diagnostics to stderr.
 
 use std::io::{ErrorKind, Write};
+use std::sync::Once;
 
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
@@ -25,7 +26,13 @@ pub enum Ending {
 pub type Result<T = Ending> = std::result::Result<T, Diagnostic>;
 
 /// Prints what this program emits, made [`printable`]. Other crates' events could show a token.
+/// The first call decides.
 pub fn show_diagnostics(is_verbose: bool) {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| subscribe(is_verbose));
+}
+
+fn subscribe(is_verbose: bool) {
     let text = debug_fn(|out, _, value| out.write_str(&printable(&format!("{value:?}"))));
     let lines =
         tracing_subscriber::fmt::layer().without_time().with_level(false).with_target(false);

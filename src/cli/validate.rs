@@ -1,3 +1,4 @@
+use std::ffi::OsString;
 use std::fmt::Write;
 use std::io::Read;
 use std::mem::ManuallyDrop;
@@ -10,14 +11,15 @@ use planalyze_pddl::{
 };
 use serde::Serialize;
 
-use super::output::{TableOrJson, emit, emit_json};
-use super::{Context, Ending, Result};
+use super::output::{TableOrJson, emit, emit_json, show_diagnostics};
+use super::{Ending, Result};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::{count, printable};
 use crate::note;
 
 /// Check PDDL files, and validate plans or a FOND policy; needs no lab
 #[derive(clap::Args)]
+#[cfg_attr(test, derive(PartialEq))]
 #[command(after_help = "Exits with 0 if all is valid, 1 if not, and 2 if it cannot tell.\n\n\
     Example:\n  planalyze validate domain.pddl p01.pddl sas_plan")]
 pub struct Args {
@@ -50,6 +52,27 @@ pub struct Args {
     format: TableOrJson,
 }
 
+impl Args {
+    /// Those of the command line `validate FILE...`, if `words` are that and have no option.
+    pub fn plain(mut words: impl Iterator<Item = OsString>) -> Option<Args> {
+        words.next().filter(|command| command == "validate")?;
+        let file =
+            |word: OsString| (*word.as_encoded_bytes().first()? != b'-').then(|| word.into());
+        let mut files = words.map(file).collect::<Option<Vec<PathBuf>>>()?.into_iter();
+        Some(Args {
+            domain: files.next()?,
+            problem: files.next(),
+            plans: files.collect(),
+            solution: PolicyClass::StrongCyclic,
+            policy_format: None,
+            whole_output: false,
+            exact: false,
+            tolerance: None,
+            format: TableOrJson::default(),
+        })
+    }
+}
+
 fn tolerance(text: &str) -> std::result::Result<f64, &'static str> {
     let time = text.parse().ok().filter(|time: &f64| time.is_finite() && *time >= 0.0);
     time.ok_or("expected a number that is not negative, such as 0.001")
@@ -62,11 +85,11 @@ struct Input {
 
 impl Input {
     /// Stops just past the size limit, which is enough for the file to be refused.
-    fn read(context: &Context, path: &Path) -> Result<Input> {
+    fn read(dir: &Path, path: &Path) -> Result<Input> {
         const MOST: u64 = limits::FILE_BYTES as u64 + 1;
         let name = path.display().to_string();
         let read = || -> std::io::Result<_> {
-            let file = std::fs::File::open(context.dir.join(path))?;
+            let file = std::fs::File::open(dir.join(path))?;
             let mut bytes = Vec::with_capacity(file.metadata()?.len().min(MOST) as usize);
             file.take(MOST).read_to_end(&mut bytes).map(|_| bytes)
         };
@@ -114,11 +137,11 @@ struct ValidationJson {
     faults: Vec<Diagnostic>,
 }
 
-pub fn run(context: &Context, args: Args) -> Result {
-    let domain = Input::read(context, &args.domain)?;
+pub fn run(dir: &Path, args: Args) -> Result {
+    let domain = Input::read(dir, &args.domain)?;
     // A pipe that is named twice can be read only once.
     let separate = args.problem.as_ref().filter(|path| **path != args.domain);
-    let separate = separate.map(|path| Input::read(context, path)).transpose()?;
+    let separate = separate.map(|path| Input::read(dir, path)).transpose()?;
     let problem = separate.as_ref().unwrap_or(&domain);
     let has_problem = args.problem.is_some() || identify(&domain.bytes).problem.is_some();
     let (loaded, diagnostics) = load(&domain, has_problem.then_some(problem));
@@ -126,7 +149,7 @@ pub fn run(context: &Context, args: Args) -> Result {
     let loaded = ManuallyDrop::new(loaded);
 
     let (exit, counted, mut plans) = match &*loaded {
-        Some((_, Some(task))) if !args.plans.is_empty() => judge(context, task, &args)?,
+        Some((_, Some(task))) if !args.plans.is_empty() => judge(dir, task, &args)?,
         Some(_) => {
             (Ending::Success, Finding { verdict: "valid", ..Finding::default() }, Vec::new())
         }
@@ -151,6 +174,7 @@ pub fn run(context: &Context, args: Args) -> Result {
     }
 
     for fault in faults {
+        show_diagnostics(false);
         match counted.file {
             None => note!("{fault}\n"),
             // Beside a verdict on a plan, more than a line would be noise.
@@ -196,7 +220,7 @@ fn load(domain: &Input, problem: Option<&Input>) -> LoadedTask {
 
 /// The finding that counts, and each plan's. As for a run, that is the first invalid plan, else the
 /// best solution, else one that cannot be checked.
-fn judge(context: &Context, task: &Task, args: &Args) -> Result<(Ending, Finding, Vec<Finding>)> {
+fn judge(dir: &Path, task: &Task, args: &Args) -> Result<(Ending, Finding, Vec<Finding>)> {
     let options = Options {
         policy_format: args.policy_format,
         whole_output: args.whole_output,
@@ -206,7 +230,7 @@ fn judge(context: &Context, task: &Task, args: &Args) -> Result<(Ending, Finding
     };
     let mut ranked = Vec::new();
     for path in &args.plans {
-        let file = Input::read(context, path)?;
+        let file = Input::read(dir, path)?;
         let all = validate_all(task, &file.bytes, &options);
         let has_several = all.len() > 1;
         for (index, found) in all.into_iter().enumerate() {
@@ -295,5 +319,25 @@ impl Finding {
             text += &format!("\n  --> {file}:{line}");
         }
         text
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::Parser;
+
+    use super::*;
+    use crate::cli::{Cli, Command};
+
+    #[test]
+    fn a_plain_command_line_means_the_same_without_the_parser() {
+        let plain = |line: &str| Args::plain(line.split(' ').map(OsString::from));
+        for line in ["validate d", "validate d p", "validate help p a b"] {
+            let parsed = Cli::parse_from(["planalyze"].into_iter().chain(line.split(' '))).command;
+            assert!(matches!(parsed, Command::Validate(args) if plain(line).unwrap() == args));
+        }
+        for line in ["validate", "validate d ", "validate d p --exact", "validate d -", "check d"] {
+            assert!(plain(line).is_none(), "{line}");
+        }
     }
 }
