@@ -118,11 +118,11 @@ impl<'a> TaskRuns<'a> {
         let invalid = outcomes().any(|outcome| outcome == Outcome::Invalid);
         let accepted = runs.iter().filter(|run| options.accepts(run)).count();
         let solved = !invalid && accepted * 2 > runs.len();
+        let mut counts = [0; Outcome::ALL.len()];
+        outcomes().for_each(|outcome| counts[outcome as usize] += 1);
         let outcome = (runs.iter().filter(|run| options.accepts(run) == solved))
             .map(|run| run.judgement.outcome)
-            .max_by_key(|&this| {
-                (this == Outcome::Invalid, outcomes().filter(|&o| o == this).count(), this)
-            });
+            .max_by_key(|&this| (this == Outcome::Invalid, counts[this as usize], this));
         let maximize = runs.iter().any(|run| run.judgement.maximize);
         let median = |higher, figure: fn(&Run) -> Option<f64>| {
             solved.then(|| options.median(runs, higher, figure)).flatten()
