@@ -100,10 +100,11 @@ impl Store {
             .and_then(|blob| self.repo.odb().ok()?.read_header(blob).ok())
             .map(|it| it.0 as u64);
         let small = blob.filter(|_| size.is_some_and(|size| size < MAX_POINTER));
-        let is_in_lfs = small
-            .and_then(|it| self.repo.find_blob(it).ok())
-            .is_some_and(|it| pointer(it.content()).is_some());
-        if size.is_some_and(|size| size != file.len()) && !is_in_lfs {
+        let is_in_lfs = || {
+            let small = small.and_then(|it| self.repo.find_blob(it).ok());
+            small.is_some_and(|it| pointer(it.content()).is_some())
+        };
+        if size.is_some_and(|size| size != file.len()) && !is_in_lfs() {
             return false;
         }
         // These say who may read what, so neither a filter nor a timestamp is taken on trust.
@@ -128,10 +129,10 @@ impl Store {
             walk.filter_entry(|entry| !is_litter(&entry.file_name().to_string_lossy()))
         });
         for entry in walks.flatten() {
-            if entry.path().is_symlink() && entry.file_type().is_dir() {
+            if entry.path_is_symlink() && entry.file_type().is_dir() {
                 folders.extend(entry.path().canonicalize());
             }
-            if entry.path().is_symlink() || !entry.file_type().is_dir() {
+            if entry.path_is_symlink() || !entry.file_type().is_dir() {
                 files.insert(entry.into_path());
             }
         }
