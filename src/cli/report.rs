@@ -104,6 +104,9 @@ pub fn run(context: &Context, args: Args) -> Result {
     let mut report = Vec::new();
     args.format.write(&analysis, Some(&credit), &mut report)?;
     emit(&String::from_utf8_lossy(&report))?;
+    // The process is about to end, and freeing every run takes a while.
+    drop(analysis);
+    std::mem::forget(results);
     Ok(Ending::Success)
 }
 

@@ -1,11 +1,52 @@
 //! Stores the judgements of a published state, so that later judges can be compared with them.
 
+use planalyze_pddl::Allowance;
+use serde::{Deserialize, Serialize};
+
 use super::drift::Figures;
 use super::reader::Reader;
-use crate::base::id::Id;
-use crate::judge::{JudgeError, revision};
-use crate::lab::{Experiment, Share};
-use crate::store::{Source, Table, Writer};
+use crate::base::cache::Cache;
+use crate::base::id::{Id, IdBuilder};
+use crate::judge::{JudgeError, Judgement, Value, revision};
+use crate::lab::{Experiment, Outcome, Share};
+use crate::store::{Snapshot, Source, Table, Writer};
+
+/// A judgement with no field left out, which the cache's encoding could not read back.
+#[derive(Serialize, Deserialize)]
+struct Cached(#[serde(with = "EveryField")] Judgement);
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Judgement")]
+struct EveryField {
+    outcome: Outcome,
+    reason: Option<String>,
+    cost: Option<f64>,
+    maximize: bool,
+    rests_on: Vec<Allowance>,
+    slack: Option<f64>,
+    solved_at: Option<f64>,
+    metrics: Vec<Option<Value>>,
+}
+
+/// What this judge kept of `manifest` in the clear. The cache is several times quicker to read.
+pub(super) fn judgements(
+    snapshot: &Snapshot<'_>,
+    cache: &Cache,
+    manifest: Id,
+) -> Option<Vec<Judgement>> {
+    let judge = revision();
+    let blob = snapshot.judged_blob(manifest, judge, false)?;
+    let key = IdBuilder::new("kept").text(&blob.to_string()).finish();
+    let kept: Vec<Cached> = cache.load(key).or_else(|| {
+        let json = snapshot.judged(manifest, judge, false)?;
+        let kept = serde_json::from_slice::<Vec<Judgement>>(&json).ok()?;
+        let kept = Vec::from_iter(kept.into_iter().map(Cached));
+        drop(json);
+        cache.save(key, &kept);
+        Some(kept)
+    })?;
+    Some(kept.into_iter().map(|Cached(judgement)| judgement).collect())
+}
 
 /// Keeps how this judge sees `table`, which is the published `manifest` of `experiment`.
 pub fn keep_judgements(

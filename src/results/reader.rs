@@ -12,7 +12,7 @@ use super::judged::{Citation, Results};
 use crate::base::cache::Cache;
 use crate::base::id::Id;
 use crate::base::input::InputFile;
-use crate::judge::{self, JudgeError, Judgement, Judging, Metric, Run};
+use crate::judge::{JudgeError, Judging, Metric, Run};
 use crate::lab::imported::{ImportedPlanner, Properties};
 use crate::lab::{Experiment, Lab, Launch, Planner};
 use crate::store::{Cited, Snapshot, Source, Store, Table};
@@ -126,9 +126,10 @@ impl<'a> Reader<'a> {
         source: Option<Source>,
     ) -> Result<Results, JudgeError> {
         let Selection { source, table, taken_from } = self.select(experiment, source)?;
-        let cited = match taken_from.or_else(|| Some(table.manifest()?.id())) {
-            Some(id) => self.snapshot(source).manifest(&experiment.name, id)?,
-            None => None,
+        let snapshot = self.snapshot(source);
+        let cited = match taken_from {
+            Some(id) => snapshot.manifest(&experiment.name, id)?,
+            None => table.manifest().map_or(Ok(None), |it| snapshot.cite(&experiment.name, it))?,
         };
         self.whole(table, source, cited.as_ref())
     }
@@ -201,9 +202,9 @@ impl<'a> Reader<'a> {
         };
         let retracted = slots.iter().filter(|slot| slot.is_retracted).map(|it| it.cell).collect();
         let metrics = Metric::all(&layout);
-        let kept = cited
-            .and_then(|cited| self.snapshot(source).judged(cited.id, judge::revision(), false));
-        let kept = kept.and_then(|json| serde_json::from_slice::<Vec<Judgement>>(&json).ok());
+        let kept = cited.and_then(|cited| {
+            super::kept::judgements(self.snapshot(source), &self.cache, cited.id)
+        });
         let runs = match kept.filter(|kept| kept.len() == slots.len()) {
             Some(kept) => {
                 slots.into_iter().zip(kept).filter_map(|(slot, kept)| Run::of(slot, kept)).collect()

@@ -40,10 +40,14 @@ impl Snapshot<'_> {
         Ok(self.judged_files(manifest, sealed)?.into_iter().map(|(by, _)| by).collect())
     }
 
+    /// The file of what the judge `by` kept.
+    pub fn judged_blob(&self, manifest: Id, by: Id, sealed: bool) -> Option<Oid> {
+        Some(self.judged_files(manifest, sealed).ok()?.iter().find(|file| file.0 == by)?.1)
+    }
+
     /// What the judge `by` kept. Damage, or the lack of the key, is only absence.
     pub fn judged(&self, manifest: Id, by: Id, sealed: bool) -> Option<Vec<u8>> {
-        let files = self.judged_files(manifest, sealed).ok()?;
-        let blob = self.store.repo.find_blob(files.iter().find(|file| file.0 == by)?.1).ok()?;
+        let blob = self.store.repo.find_blob(self.judged_blob(manifest, by, sealed)?).ok()?;
         match sealed {
             true => {
                 let path = paths::judged(manifest, by, true);

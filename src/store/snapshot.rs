@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 
 use super::{Approval, Batch, Manifest, Notice, Provenance, Record, Source, Store, StoreError};
 use super::{Submission, git, paths};
-use crate::base::id::Id;
+use crate::base::id::{Id, IdBuilder};
 use crate::run::job::Image;
 
 pub struct Snapshot<'s> {
@@ -164,13 +164,28 @@ impl Snapshot<'_> {
             .collect())
     }
 
+    fn manifest_file(&self, experiment: &str, id: Id) -> Result<Option<(String, Oid)>, StoreError> {
+        let mut files = self.list(&paths::manifests(experiment))?.into_iter();
+        Ok(files.find(|(name, _)| name.starts_with(&id.to_string())))
+    }
+
+    /// `manifest` with its provenance, if it is stored. The cache saves reading all of it for that.
+    pub fn cite(&self, experiment: &str, manifest: Manifest) -> Result<Option<Cited>, StoreError> {
+        let (id, cache) = (manifest.id(), self.store.cache());
+        let Some((_, blob)) = self.manifest_file(experiment, id)? else { return Ok(None) };
+        let key = IdBuilder::new("provenance").text(&blob.to_string()).finish();
+        let cached = cache.load::<String>(key).and_then(|json| serde_json::from_str(&json).ok());
+        if let Some(provenance) = cached {
+            return Ok(Some(Cited { id, manifest, provenance }));
+        }
+        let save =
+            |cited: &Cited| cache.save(key, &serde_json::json!(cited.provenance).to_string());
+        Ok(self.manifest(experiment, id)?.inspect(save))
+    }
+
     pub fn manifest(&self, experiment: &str, id: Id) -> Result<Option<Cited>, StoreError> {
         let folder = paths::manifests(experiment);
-        let Some((name, blob)) =
-            self.list(&folder)?.into_iter().find(|(name, _)| name.starts_with(&id.to_string()))
-        else {
-            return Ok(None);
-        };
+        let Some((name, blob)) = self.manifest_file(experiment, id)? else { return Ok(None) };
         let Batch { provenance, mut records, .. } = self.batch(&folder, &name, blob)?;
         match records.pop() {
             Some(Record::Manifest(manifest))
