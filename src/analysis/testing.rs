@@ -72,13 +72,13 @@ pub fn results(tasks: &str, planners: &[(&str, &str)]) -> Results {
         };
         Run {
             cell,
-            attempt: Attempt {
+            attempt: Arc::new(Attempt {
                 run: cell.run,
                 round: 0,
                 measurement,
                 plans: vec![],
                 borrowed: None,
-            },
+            }),
             provenance: Arc::new(Provenance { setting, ..Provenance::default() }),
             attempts: 1,
             judgement: Judgement {

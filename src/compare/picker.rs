@@ -243,7 +243,7 @@ impl Chooser for Picker<'_> {
         let (rules, metrics) = (&run.planner.rules, &self.known.metrics);
         let (_, judgement) = judge_one(run.task, rules, attempt, &entry.logs()?, metrics)?;
         let cell = Cell { run: run.id, planner, task, repeat: run.repeat };
-        let (attempt, provenance) = (attempt.clone(), Arc::new(entry.provenance.clone()));
+        let (attempt, provenance) = (Arc::new(attempt.clone()), Arc::new(entry.provenance.clone()));
         let judged = Run { cell, attempt, provenance, attempts: 1, judgement };
         self.known.add(judged, limit(run.experiment));
         self.rule.learn(&self.known, planner, task);

@@ -22,7 +22,7 @@ pub struct Metric {
 pub struct Run {
     pub cell: Cell,
     /// The attempt that counts, with the measured times and memory.
-    pub attempt: Attempt,
+    pub attempt: Arc<Attempt>,
     pub provenance: Arc<Provenance>,
     /// How often the run was executed; more than 1 must be disclosed.
     pub attempts: u32,

@@ -150,20 +150,18 @@ impl Judging<'_> {
                 chunk.iter().map(|(at, _)| at.map(|at| self.store.archive(at)).transpose());
             let archives: Vec<Option<Archive>> = archives.collect::<Result<_, _>>()?;
             let read = chunk.par_iter().zip(archives).map(|((_, items), archive)| {
-                let all = archive.map(|archive| archive.unpack()).transpose()?.unwrap_or_default();
-                let nothing = Logs::default();
-                let read = items.iter().map(|&(cell, stored)| {
-                    let logs = all.get(&stored.attempt.logs_name()).unwrap_or(&nothing);
-                    if logs.plans.len() != stored.attempt.plans.len() {
-                        return Err(JudgeError::NoPlans(cell.run.short()));
-                    }
-                    Ok((
-                        (cell, stored),
-                        patterns[cell.planner].read(&stored.attempt.measurement, logs),
-                        logs.plans.clone(),
-                    ))
-                });
-                read.collect()
+                let wanted = items.iter().map(|&item| (item.1.attempt.logs_name(), item));
+                let mut read = Vec::with_capacity(items.len());
+                Archive::deal(archive.as_ref(), wanted, |item @ (cell, stored), logs| {
+                    read.push(match logs.plans.len() == stored.attempt.plans.len() {
+                        true => {
+                            let measurement = &stored.attempt.measurement;
+                            Ok((item, patterns[cell.planner].read(measurement, &logs), logs.plans))
+                        }
+                        false => Err(JudgeError::NoPlans(cell.run.short())),
+                    })
+                })?;
+                read.into_iter().collect()
             });
             for (item, reading, plans) in
                 read.collect::<Result<Vec<Vec<_>>, JudgeError>>()?.into_iter().flatten()

@@ -74,7 +74,7 @@ impl<'a> PendingRun<'a> {
     pub fn copy(&self) -> Option<Entry> {
         let Stored { attempt, provenance, .. } = self.stand_in.as_deref()?;
         let series = Some((*self.series).clone());
-        let attempt = Attempt { run: self.id, round: self.round, ..attempt.clone() };
+        let attempt = Attempt { run: self.id, round: self.round, ..Attempt::clone(attempt) };
         Some(Entry::new(Provenance { series, ..(**provenance).clone() }, Record::Attempt(attempt)))
     }
 

@@ -73,7 +73,12 @@ pub fn try_once(
         Entry::parts(&Provenance::now(None), &layout.planners[0].series, cell.run, 0, execution);
     let metrics = Metric::all(&layout);
     let (reading, judgement) = judge_one(task, &planner.rules, &attempt, &logs, &metrics)?;
-    let runs =
-        vec![Run { cell, attempt, provenance: Arc::new(provenance), attempts: 1, judgement }];
+    let runs = vec![Run {
+        cell,
+        attempt: attempt.into(),
+        provenance: Arc::new(provenance),
+        attempts: 1,
+        judgement,
+    }];
     Ok(Tried { results: Results::new(layout, Source::Trials, metrics, runs), logs, reading })
 }

@@ -27,6 +27,20 @@ pub struct CatalogPages<'a> {
     best: HashMap<Id, (&'a Results, &'a Run)>,
 }
 
+/// Its tasks may be many thousands, so they do not take the way through a [`Value`].
+#[derive(Serialize)]
+struct DomainPage<'a> {
+    tasks: Vec<TaskRow<'a>>,
+    #[serde(flatten)]
+    rest: Value,
+}
+
+#[derive(Serialize)]
+struct TaskRow<'a> {
+    problem: &'a str,
+    best: Option<Best<'a>>,
+}
+
 /// A run that solved a task best.
 #[derive(Serialize)]
 struct Best<'a> {
@@ -120,17 +134,17 @@ impl<'a> CatalogPages<'a> {
             }
         };
         let tasks = (domain.tasks.iter().zip(&found))
-            .map(|(task, found)| json!({ "problem": task.problem, "best": found.map(best) }));
-        let context = json!({
+            .map(|(task, found)| TaskRow { problem: &task.problem, best: found.map(best) });
+        let rest = json!({
             "name": domain.name,
             "description": domain.description,
             "source": domain.source,
             "approval": Approvers::of(site.reader, Kind::Domain, &domain.name),
-            "tasks": tasks.collect::<Vec<_>>(),
             "costs": solved().any(|(_, run)| run.judgement.cost.is_some()),
             "maximized": solved().any(|(_, run)| run.judgement.maximize),
             "pddl": kept_files(domain)?,
         });
+        let context = DomainPage { tasks: tasks.collect(), rest };
         site.page(&format!("domains/{}/index.html", domain.name), "domain.html", &context)?;
         Ok(json!({
             "name": domain.name,

@@ -24,10 +24,10 @@ use crate::store::{Archive, Logs, Provenance, Store};
 const SITE_BYTES: usize = 700_000_000;
 /// The most that is shown of one log or plan, and the most that a run may add to its shard's file.
 const TEXT_BYTES: usize = 256 << 10;
-/// The runs in a shard with logs, and in one without. Either is some tens of kilobytes.
+/// The most runs in a shard with logs, and in one without. Either is some tens of kilobytes.
 const SHARD_RUNS: usize = 64;
 const BARE_SHARD_RUNS: usize = 512;
-/// How many archives are in memory at once.
+/// How many groups of batches have their packed archives in memory at once.
 const WAVE: usize = 16;
 
 /// The bytes of the site that each run may take, where logs are shown.
@@ -74,7 +74,7 @@ struct RunDetails<'a> {
     attempts: u32,
     command: usize,
     metrics: Vec<Option<Plain<'a>>>,
-    files: Vec<(String, String)>,
+    files: Vec<(String, Cow<'a, str>)>,
     provenance: usize,
 }
 
@@ -93,15 +93,20 @@ impl RunIndex {
     }
 }
 
-fn unpack<'r>(batch: &[&'r Run], archive: Option<Archive>) -> Result<Vec<(&'r Run, Logs)>> {
-    let all = archive.map(|archive| archive.unpack()).transpose()?;
-    // Two cells hold one run where two tasks have the same content.
-    let logs = |run: &Run| {
-        let logs = all.as_ref()?.get(&run.attempt.logs_name())?.clone();
-        // The rest of a sealed run belongs to another experiment, with other readers.
-        Some(if run.provenance.sealed { logs.until(&run.attempt) } else { logs })
-    };
-    Ok(batch.iter().map(|&run| (run, logs(run).unwrap_or_default())).collect())
+/// The runs that were committed together, and so have their logs in one archive.
+type Batch<'r> = Vec<&'r Run>;
+
+/// Neighbouring batches that have at least `least` runs together, but for the last.
+fn groups<'b, 'r>(batches: &'b [Batch<'r>], least: usize) -> Vec<&'b [Batch<'r>]> {
+    let (mut groups, mut first, mut runs) = (Vec::new(), 0, 0);
+    for (at, batch) in batches.iter().enumerate() {
+        runs += batch.len();
+        if runs >= least || at + 1 == batches.len() {
+            groups.push(&batches[first..=at]);
+            (first, runs) = (at + 1, 0);
+        }
+    }
+    groups
 }
 
 pub struct ShardWriter<'a> {
@@ -117,38 +122,60 @@ impl ShardWriter<'_> {
     pub fn write(&self, store: &Store) -> Result<String> {
         let (results, allowance, layout) = (self.results, self.allowance, &self.results.layout);
         // Runs go in the order of their batches, so that each archive is unpacked once.
-        let mut batches: IndexMap<*const Provenance, Vec<&Run>> = IndexMap::new();
-        for run in &results.runs {
-            batches.entry(Arc::as_ptr(&run.provenance)).or_default().push(run);
+        let mut batches: IndexMap<*const Provenance, Batch> = IndexMap::new();
+        for runs in results.runs.chunk_by(|a, b| Arc::ptr_eq(&a.provenance, &b.provenance)) {
+            batches.entry(Arc::as_ptr(&runs[0].provenance)).or_default().extend(runs);
         }
-        let batches: Vec<Vec<&Run>> = batches.into_values().collect();
-        let at = |batch: &Vec<&Run>| batch[0].provenance.logs.filter(|_| allowance.has_logs());
+        let batches: Vec<Batch> = batches.into_values().collect();
+        let at = |batch: &Batch| batch[0].provenance.logs.filter(|_| allowance.has_logs());
         store.fetch_archives(batches.iter().filter_map(at))?;
 
         let size = if allowance.has_logs() { SHARD_RUNS } else { BARE_SHARD_RUNS };
         let (cells, places) = (vec![None; layout.size()], vec![0; layout.size()]);
         let mut index = RunIndex { shards: Vec::new(), cells, places };
-        let mut waiting: Vec<(&Run, Logs)> = Vec::new();
-        let mut waves = batches.chunks(WAVE).peekable();
-        while let Some(wave) = waves.next() {
-            let archives =
-                wave.iter().map(|batch| at(batch).map(|at| store.archive(at)).transpose());
-            let archives = archives.collect::<std::result::Result<Vec<_>, _>>()?;
-            let unpacked =
-                wave.par_iter().zip(archives).map(|(batch, archive)| unpack(batch, archive));
-            waiting.extend(unpacked.collect::<Result<Vec<_>>>()?.into_iter().flatten());
-            let ready = waiting.len() - waves.peek().map_or(0, |_| waiting.len() % size);
-            let parts = waiting[..ready].par_chunks(size).map(|runs| self.shard(runs));
-            for (place, (run, _)) in waiting[..ready].iter().enumerate() {
-                let cell = layout.place(run.cell);
-                index.cells[cell] = Some(index.shards.len() + place / size);
-                index.places[cell] = place % size;
+        let archive = |batch| at(batch).map(|at| store.archive(at)).transpose();
+        for wave in groups(&batches, size).chunks(WAVE) {
+            let archives = wave.iter().map(|group| group.iter().map(archive).collect());
+            let archives = archives.collect::<std::result::Result<Vec<Vec<_>>, _>>()?;
+            let shards = (wave.par_iter().zip(archives))
+                .map(|(group, archives)| self.shards(group, archives, size));
+            for (part, cells) in shards.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
+                for (place, cell) in cells.into_iter().enumerate() {
+                    (index.cells[cell], index.places[cell]) = (Some(index.shards.len()), place);
+                }
+                index.shards.push(part);
             }
-            index.shards.extend(parts.collect::<Result<Vec<_>>>()?);
-            waiting.drain(..ready);
         }
         let part = self.bundle.part(Gzipped::json(&index))?;
         Ok(self.bundle.runs.get_or_init(|| part).clone())
+    }
+
+    /// Writes a group's runs in even shards of at most `size`, each as soon as its logs are
+    /// unpacked. Returns their parts, each with the places of its runs' cells.
+    fn shards(
+        &self,
+        group: &[Batch],
+        archives: Vec<Option<Archive>>,
+        size: usize,
+    ) -> Result<Vec<(String, Vec<usize>)>> {
+        let mut left: usize = group.iter().map(Vec::len).sum();
+        let (mut waiting, mut written) = (Vec::new(), Vec::new());
+        for (batch, archive) in group.iter().zip(archives) {
+            let name = |run: &Run| archive.as_ref().map(|_| run.attempt.logs_name());
+            let wanted = batch.iter().map(|&run| (name(run).unwrap_or_default(), run));
+            Archive::deal(archive.as_ref(), wanted, |run, logs| {
+                // The rest of a sealed run belongs to another experiment, with other readers.
+                let logs = if run.provenance.sealed { logs.until(&run.attempt) } else { logs };
+                waiting.push((run, logs));
+                if waiting.len() == left.div_ceil(left.div_ceil(size)) {
+                    let cells = waiting.iter().map(|(run, _)| self.results.layout.place(run.cell));
+                    written.push(self.shard(&waiting).map(|part| (part, cells.collect())));
+                    left -= waiting.len();
+                    waiting.clear();
+                }
+            })?;
+        }
+        written.into_iter().collect()
     }
 
     /// Shortens the longest texts until the shard is within its runs' allowance.
@@ -227,7 +254,7 @@ impl ShardWriter<'_> {
 }
 
 /// A run's plans and logs with their titles, each cut to about `most` bytes.
-fn files(run: &Run, logs: &Logs, most: usize) -> Vec<(String, String)> {
+fn files<'l>(run: &Run, logs: &'l Logs, most: usize) -> Vec<(String, Cow<'l, str>)> {
     let start = run.provenance.sealed.then(|| run.attempt.start());
     let plans = logs.plan_files(start.as_ref().unwrap_or(&run.attempt));
     let plans =
@@ -244,7 +271,7 @@ fn files(run: &Run, logs: &Logs, most: usize) -> Vec<(String, String)> {
 }
 
 /// The beginning and end of a text from which `lost` bytes are already missing.
-fn excerpt(run: &Run, head: &[u8], lost: u64, tail: &[u8], most: usize) -> String {
+fn excerpt<'l>(run: &Run, head: &'l [u8], lost: u64, tail: &[u8], most: usize) -> Cow<'l, str> {
     if lost == 0 && head.len() <= most {
         return readable(head);
     }
@@ -257,11 +284,12 @@ fn excerpt(run: &Run, head: &[u8], lost: u64, tail: &[u8], most: usize) -> Strin
     } else {
         String::new()
     };
-    format!("{}\n[{} left out{more}]\n{}", readable(start), size(lost + cut as u64), readable(end))
+    let (start, end) = (readable(start), readable(end));
+    format!("{start}\n[{} left out{more}]\n{end}", size(lost + cut as u64)).into()
 }
 
 /// Somebody's bytes as text, with no e-mail address in it.
-pub fn readable(bytes: &[u8]) -> String {
+pub fn readable(bytes: &[u8]) -> Cow<'_, str> {
     static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?-u)[\w.+-]+@[\w-]+(\.[\w-]+)*\.[A-Za-z]{2,}\b")
             .expect("the pattern is valid")
@@ -269,7 +297,7 @@ pub fn readable(bytes: &[u8]) -> String {
     // Validating alone is several times faster than the lossy conversion.
     let text = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::from);
     match memchr::memchr(b'@', bytes) {
-        Some(_) => ADDRESS.replace_all(&text, "[address removed]").into_owned(),
-        None => text.into_owned(),
+        Some(_) => ADDRESS.replace_all(&text, "[address removed]").into_owned().into(),
+        None => text,
     }
 }

@@ -19,7 +19,7 @@ pub(super) struct Portable {
     citation: Option<Citation>,
     metrics: Vec<Metric>,
     provenances: Vec<Arc<Provenance>>,
-    runs: Vec<(Cell, Attempt, usize, u32, Judgement)>,
+    runs: Vec<(Cell, Arc<Attempt>, usize, u32, Judgement)>,
     /// The part that says where each run's logs are.
     logs: String,
     #[serde(default)]
@@ -36,7 +36,7 @@ impl Portable {
                 provenances.push(run.provenance.clone());
                 provenances.len() - 1
             });
-            (run.cell, run.attempt.start(), place, run.attempts, run.judgement.clone())
+            (run.cell, run.attempt.start().into(), place, run.attempts, run.judgement.clone())
         });
         let Results { layout, citation, metrics, .. } = results;
         let (layout, citation, metrics) = (layout.clone(), citation.clone(), metrics.clone());

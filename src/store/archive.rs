@@ -7,6 +7,8 @@
 use std::collections::HashMap;
 use std::io::{self, Read};
 
+use indexmap::IndexMap;
+
 use super::{StoreError, batch};
 use crate::base::id::Id;
 use crate::run::job::{Captured, PlanFile, PlanState};
@@ -41,9 +43,9 @@ impl Logs {
 
     /// The plan files of `attempt`, but for one that only repeats stdout.
     pub fn plan_files<'a>(
-        &'a self,
+        &self,
         attempt: &'a super::Attempt,
-    ) -> impl Iterator<Item = (&'a PlanFile, &'a Vec<u8>)> {
+    ) -> impl Iterator<Item = (&'a PlanFile, &Vec<u8>)> {
         let files = attempt.plans.iter().zip(&self.plans);
         files.filter(|(file, content)| !file.is_stdout() || content.len() > self.stdout.head.len())
     }
@@ -99,7 +101,9 @@ impl Logs {
     }
 
     pub(super) fn from_piece(piece: &[u8]) -> io::Result<Logs> {
-        Ok(read_tar(piece)?.into_values().next().unwrap_or_default())
+        let mut only = Logs::default();
+        read_tar(piece, &mut |_, logs| only = logs)?;
+        Ok(only)
     }
 
     fn text(&mut self, name: &str) -> Option<&mut Captured> {
@@ -133,8 +137,9 @@ pub(super) fn pack<'a>(pieces: impl IntoIterator<Item = &'a [u8]>) -> Vec<u8> {
     batch::compress(&pieces.into_iter().chain([&END[..]]).collect::<Vec<_>>().concat())
 }
 
-fn read_tar(tar: impl Read) -> io::Result<HashMap<Id, Logs>> {
-    let mut all: HashMap<Id, Logs> = HashMap::new();
+/// Gives `take` each attempt's logs as soon as they are whole.
+fn read_tar(tar: impl Read, take: &mut dyn FnMut(Id, Logs)) -> io::Result<()> {
+    let mut open: Option<(Id, Logs)> = None;
     let mut previous = String::new();
     for entry in tar::Archive::new(tar).entries()? {
         let mut entry = entry?;
@@ -142,20 +147,54 @@ fn read_tar(tar: impl Read) -> io::Result<HashMap<Id, Logs>> {
         let mut bytes = Vec::with_capacity(entry.size().min(1 << 24) as usize);
         entry.read_to_end(&mut bytes)?;
         let added = path.split_once('/').and_then(|(attempt, name)| {
-            all.entry(attempt.parse().ok()?).or_default().add(name, bytes, &previous)?;
+            let attempt = attempt.parse().ok()?;
+            if let Some((whole, logs)) = open.take_if(|(id, _)| *id != attempt) {
+                take(whole, logs);
+            }
+            open.get_or_insert_with(|| (attempt, Logs::default())).1.add(name, bytes, &previous)?;
             Some(if name.starts_with("tail/") { previous.clone() } else { name.to_owned() })
         });
         previous = added.ok_or_else(|| io::Error::other(format!("unexpected entry {path}")))?;
     }
-    Ok(all)
+    open.into_iter().for_each(|(whole, logs)| take(whole, logs));
+    Ok(())
 }
 
 impl Archive {
+    fn read(&self, take: &mut dyn FnMut(Id, Logs)) -> Result<(), StoreError> {
+        zstd::Decoder::with_buffer(&self.bytes[..])
+            .and_then(|tar| read_tar(tar, take))
+            .map_err(StoreError::damaged(&self.path))
+    }
+
     /// By [`super::Attempt::logs_name`]. An attempt that left nothing has no entry.
     pub fn unpack(&self) -> Result<HashMap<Id, Logs>, StoreError> {
-        zstd::Decoder::with_buffer(&self.bytes[..])
-            .and_then(read_tar)
-            .map_err(StoreError::damaged(&self.path))
+        let mut all = HashMap::new();
+        self.read(&mut |name, logs| _ = all.insert(name, logs))?;
+        Ok(all)
+    }
+
+    /// Gives `take` each of `wanted` with the logs of its name, in the archive's order, so that
+    /// they need not all be in memory. Those that left nothing come last.
+    pub fn deal<T>(
+        archive: Option<&Archive>,
+        wanted: impl IntoIterator<Item = (Id, T)>,
+        mut take: impl FnMut(T, Logs),
+    ) -> Result<(), StoreError> {
+        let Some(archive) = archive else {
+            wanted.into_iter().for_each(|(_, it)| take(it, Logs::default()));
+            return Ok(());
+        };
+        // Two cells hold one run where two tasks have the same content.
+        let mut waiting = IndexMap::<Id, Vec<T>>::new();
+        wanted.into_iter().for_each(|(name, it)| waiting.entry(name).or_default().push(it));
+        archive.read(&mut |name, logs| {
+            let all = waiting.get_mut(&name).map(std::mem::take).unwrap_or_default();
+            let copies = std::iter::repeat_n(logs, all.len());
+            all.into_iter().zip(copies).for_each(|(it, logs)| take(it, logs));
+        })?;
+        waiting.into_values().flatten().for_each(|it| take(it, Logs::default()));
+        Ok(())
     }
 }
 
@@ -195,6 +234,10 @@ mod tests {
             for id in ids {
                 prop_assert_eq!(&unpacked.remove(&id).unwrap_or_default(), &logs);
             }
+            let (wanted, mut dealt) = ([Id::of(b"absent"), ids[1], ids[1]], [None, None, None]);
+            let take = |at: usize, logs| assert!(dealt[at].replace(logs).is_none());
+            Archive::deal(Some(&archive), wanted.into_iter().zip(0..), take).unwrap();
+            prop_assert_eq!(dealt, [Logs::default(), logs.clone(), logs].map(Some));
         }
     }
 }

@@ -154,6 +154,6 @@ impl Stored {
         let first =
             || Box::new(Borrowed { run, series, attempt: name, time_ms, executions, logs: None });
         attempt.borrowed.get_or_insert_with(first).logs = Some(self.attempt.logs_name());
-        Some(Stored { id: self.id, attempt, provenance: self.provenance.clone() })
+        Some(Stored { id: self.id, attempt: attempt.into(), provenance: self.provenance.clone() })
     }
 }

@@ -17,7 +17,7 @@ const MOST_ROUNDS: u32 = 1000;
 pub struct Stored {
     /// [`Attempt::id`] of what is stored, which `attempt` may be cut from.
     pub id: Id,
-    pub attempt: Attempt,
+    pub attempt: Arc<Attempt>,
     pub provenance: Arc<Provenance>,
 }
 
@@ -30,6 +30,8 @@ pub struct History {
     /// By run, and then with the one that would count first. A sealed attempt is there once for
     /// each of its aliases.
     pub attempts: Vec<Named>,
+    /// The [`Id::number`] of each one's run, which is much quicker to search.
+    numbers: Vec<u64>,
     /// By their own ids, those that can be read.
     aliases: HashMap<Id, Alias>,
     /// The highest [`Retraction::turn`] of each attempt that has one.
@@ -64,7 +66,8 @@ impl History {
     }
 
     pub fn of_run(&self, run: Id) -> &[Named] {
-        let later = &self.attempts[self.attempts.partition_point(|(stub, _)| stub.run < run)..];
+        let near = &self.attempts[self.numbers.partition_point(|it| *it < run.number())..];
+        let later = &near[near.iter().take_while(|(stub, _)| stub.run < run).count()..];
         &later[..later.iter().take_while(|(stub, _)| stub.run == run).count()]
     }
 
@@ -123,6 +126,7 @@ impl History {
             match record {
                 Record::Attempt(attempt) => {
                     let (stub, provenance) = (attempt.stub(), provenance.clone());
+                    let attempt = Arc::new(attempt);
                     self.attempts.push((stub, Some(Stored { id: stub.id, attempt, provenance })));
                 }
                 Record::Alias(alias) => {
@@ -148,12 +152,13 @@ impl History {
     /// An attempt that was made public is there twice, and its clear copy stays.
     fn sort(&mut self) {
         let mut attempts = std::mem::take(&mut self.attempts);
-        attempts.sort_by_key(|(stub, stored)| {
+        attempts.sort_by_cached_key(|(stub, stored)| {
             let is_sealed = stored.as_ref().map(|stored| stored.provenance.sealed);
             let rounds = Reverse((self.real(*stub).round, stub.round));
             (stub.run, rounds, stub.id, is_sealed.is_none(), is_sealed)
         });
         attempts.dedup_by_key(|(stub, _)| stub.id);
+        self.numbers = attempts.iter().map(|(stub, _)| stub.run.number()).collect();
         self.attempts = attempts;
     }
 

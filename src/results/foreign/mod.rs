@@ -121,7 +121,8 @@ pub(super) fn join(mut results: Results, sources: &[impl ForeignRuns]) -> Result
             let measurement = measurement.clone();
             let attempt =
                 Attempt { run: cell.run, round: 0, measurement, plans: Vec::new(), borrowed: None };
-            Run { cell, attempt, provenance: provenance.clone(), attempts: 1, judgement }
+            let (attempt, provenance) = (attempt.into(), provenance.clone());
+            Run { cell, attempt, provenance, attempts: 1, judgement }
         }));
     }
     runs.sort_by_key(|run| run.cell.planner);
