@@ -16,6 +16,7 @@ use crate::base::text::{self, count};
 use crate::export::tables::{self, Score};
 use crate::export::{self, Against, Download, Export, TRIALS, palette};
 use crate::results::{Results, match_planners};
+use crate::source::Revision;
 use crate::store::Source;
 
 /// How many runs a cross-check links to.
@@ -248,12 +249,15 @@ impl Page<'_> {
         let results = self.analysis.results();
         let columns =
             results.layout.planners.iter().zip(&results.colours).map(|(column, colour)| {
+                // An anonymous page names no commit, and any other names it once.
+                let is_commit = |it: &Revision| it.commit.starts_with(&column.version);
+                let is_hash = column.version.len() >= 4 && column.revision.as_ref().is_some_and(is_commit);
                 json!({
                     "index": colour,
                     "name": column.name,
                     "description": column.description,
                     "planner": column.planner,
-                    "version": column.version,
+                    "version": if is_hash { "" } else { &column.version },
                     "revision": self.identity.and(column.revision.as_ref()).map(|it| it.describe(64)),
                     "config": column.config,
                     "optimal": column.optimal,

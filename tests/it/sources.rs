@@ -182,6 +182,9 @@ fn what_is_published_names_a_commit_and_is_read_without_the_source() {
     let pages = walkdir::WalkDir::new(clone.temp.path().join("site/experiments")).into_iter();
     let mut pages = pages.flatten().filter_map(|page| fs::read_to_string(page.path()).ok());
     assert!(pages.any(|page| page.contains(&format!("Built from commit {second}"))));
+    // That would be its version, which an anonymous page shows too.
+    let page = clone.read("../site/experiments/e/index.html");
+    assert!(!page.contains(&format!("</a> {second}")));
 }
 
 #[test]
