@@ -120,7 +120,7 @@ impl<'a> Conclusion<'a> {
             }
             _ => format!("between {} fewer and {high} more", -low),
         };
-        let confidence = if low == high { "" } else { ", with 95% confidence" };
+        let confidence = if low == high { "" } else { ", each bound 90% sure" };
         let bounds = format!("Of the {tasks}, {b} solves {}{confidence}.", amount(high > 0));
         match answer {
             Some(Answer::Same) => {

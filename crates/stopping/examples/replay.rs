@@ -4,7 +4,9 @@
 
 use std::error::Error;
 
-use planalyze_stopping::{Comparison, Outcome, Planner, Run, Settings, Task, Verdict};
+use planalyze_stopping::{
+    Comparison, Outcome, Planner, Run, Settings, Task, Verdict, default_margin,
+};
 use serde::{Deserialize, Serialize};
 
 #[derive(Deserialize)]
@@ -14,8 +16,7 @@ struct Job {
     /// For A and B, whether it solved each task, and its seconds.
     results: [Vec<(bool, f64)>; 2],
     limit: f64,
-    margin: usize,
-    probes: bool,
+    margin: Option<usize>,
     /// Whether all of A's runs are stored already.
     stored: bool,
     /// How many runs are under way at once. With none, they are done in rounds.
@@ -45,9 +46,9 @@ impl Job {
     fn replay(&self, seed: u64) -> Result<Replay, Box<dyn Error>> {
         let task = |(place, &domain)| Task { domain, place, size: None };
         let tasks: Vec<_> = self.domains.iter().enumerate().map(task).collect();
-        let Self { limit, margin, probes, .. } = *self;
+        let (limit, margin) = (self.limit, self.margin.unwrap_or(default_margin(tasks.len())));
         let mut comparison =
-            Comparison::new(&tasks, Settings { limit, margin, may_shorten: [probes; 2], seed })?;
+            Comparison::new(&tasks, Settings { limit, margin, may_shorten: [true; 2], seed })?;
         for task in (0..tasks.len()).filter(|_| self.stored) {
             let run = Run { planner: Planner::A, task, limit };
             comparison.record(run, self.execute(run).0)?;

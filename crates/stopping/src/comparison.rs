@@ -1,18 +1,19 @@
 //! The state of one comparison: hands out runs, and takes their results.
 
 use std::collections::VecDeque;
+use std::sync::OnceLock;
 
 use fastrand::Rng;
 
 use crate::design::Design;
 use crate::evidence::{Draw, Evidence, Odds};
 use crate::forecast::Forecaster;
-use crate::outlook::verdict;
+use crate::outlook::{Outlook, verdict};
 use crate::table::Table;
 use crate::{Error, Outcome, Planner, Run, Settings, Standing, Task, Verdict};
 
 /// The same calls in the same order give the same answers, so a log of them resumes a comparison.
-/// One that starts anew from the stored runs is as valid, but may ask for further runs.
+/// One that starts anew from the stored runs is as valid, but has lost the evidence of their draws.
 pub struct Comparison {
     settings: Settings,
     table: Table,
@@ -23,29 +24,27 @@ pub struct Comparison {
     draws: Vec<Draw>,
     /// The differences that are not ruled out.
     interval: [i64; 2],
+    /// Worked out at most once between two results.
+    verdict: OnceLock<Option<Verdict>>,
     /// Runs that draws have asked for.
-    due: VecDeque<Run>,
-    probes: VecDeque<Run>,
+    due: VecDeque<(usize, Planner)>,
     rng: Rng,
-    /// The time of probes and of full runs, in full limits.
-    spent: [f64; 2],
 }
 
 impl Comparison {
     pub fn new(tasks: &[Task], settings: Settings) -> Result<Self, Error> {
         check_limit(settings.limit)?;
-        let table = Table(vec![Default::default(); tasks.len()]);
+        let table = Table::new(tasks.len());
         Ok(Self {
             settings,
-            interval: table.range(),
+            interval: table.range,
             table,
-            forecaster: Forecaster::new(tasks),
+            forecaster: Forecaster::new(tasks, settings.limit),
             design: None,
             news: 0,
-            spent: [0.0; 2],
             draws: Vec::new(),
+            verdict: OnceLock::new(),
             due: VecDeque::new(),
-            probes: VecDeque::new(),
             rng: Rng::with_seed(settings.seed),
         })
     }
@@ -53,21 +52,18 @@ impl Comparison {
     /// The next run to do. Call it whenever a core is free: any number of runs may be under way.
     ///
     /// There is none once there is a verdict, or when all that could be done has been handed out. A
-    /// run is handed out once, but a planner may get a task again with a longer limit.
+    /// run is handed out once, with the full limit.
     pub fn next_run(&mut self) -> Option<Run> {
         if self.verdict().is_some() {
             return None;
         }
-        let stale = self.probes.is_empty() && self.news > 5 + self.draws.len() / 6;
-        if stale || self.design.is_none() {
-            self.redesign(1);
+        if self.design.is_none() || self.news > 5 + self.draws.len() / 6 {
+            self.redesign();
         }
-        loop {
-            if let Some(run) = self.queued() {
-                return Some(run);
-            }
+        self.queued().or_else(|| {
             self.draw()?;
-        }
+            self.queued()
+        })
     }
 
     /// The runs to do next where each round means a wait, as on a cluster. It is as large as is
@@ -76,18 +72,13 @@ impl Comparison {
         if self.verdict().is_some() {
             return Vec::new();
         }
-        self.redesign(usize::MAX);
-        let mut effort = self.design.as_ref().map_or(0.0, |design| design.effort) * 0.33;
-        // While there is much to probe, the lottery is better for waiting.
-        if self.probes.len() <= self.table.0.len() / 4 {
-            while effort > 0.0
-                && let Some(spent) = self.draw()
-            {
-                effort -= spent;
-            }
+        let mut effort = self.redesign().effort / 3.0;
+        while effort > 0.0
+            && let Some(spent) = self.draw()
+        {
+            effort -= spent;
         }
-        let round: Vec<_> = std::iter::from_fn(|| self.queued()).collect();
-        if round.is_empty() { self.next_run().into_iter().collect() } else { round }
+        std::iter::from_fn(|| self.queued()).collect()
     }
 
     /// Takes a result, in any order. Runs that were not handed out are welcome however they were
@@ -98,27 +89,23 @@ impl Comparison {
     pub fn record(&mut self, run: Run, outcome: Outcome) -> Result<(), Error> {
         self.check(run, outcome)?;
         let Run { planner, task, limit } = run;
-        let cell = &mut self.table[(task, planner)];
+        let cell = self.table[(task, planner)];
         if cell.solved.is_some() || (outcome == Outcome::Timeout && limit <= cell.outlasted) {
             return Ok(());
         }
-        if limit > cell.asked {
+        if cell.is_open() {
             // An earlier comparison may have chosen this run with the same seed: draw afresh.
             self.rng = Rng::with_seed(self.rng.u64(..) ^ (2 * task + planner as usize) as u64);
         }
-        self.forecaster.learn(run, outcome, cell, self.settings.limit);
+        self.forecaster.learn(run, outcome, &self.table.rows[task]);
         self.news += 1;
-        let seconds = match outcome {
-            Outcome::Solved(seconds) | Outcome::Failed(seconds) => seconds,
-            Outcome::Timeout => limit,
-        };
-        self.spent[usize::from(limit == self.settings.limit)] += seconds / self.settings.limit;
+        self.verdict.take();
         if outcome == Outcome::Timeout && limit < self.settings.limit {
-            cell.outlasted = limit;
+            self.table[(task, planner)].outlasted = limit;
             return Ok(());
         }
-        let (solved, was_open) = (matches!(outcome, Outcome::Solved(_)), cell.is_open());
-        cell.solved = Some(solved);
+        let (solved, seconds) = outcome.ending(limit);
+        self.table.settle(task, planner, solved, seconds);
         self.close(task, planner);
 
         let follows = |draw: &Draw| {
@@ -128,9 +115,9 @@ impl Comparison {
         if self.draws.iter().any(follows) {
             self.ask(task, planner.other());
         }
-        let [least, most] = self.table.range();
+        let [least, most] = self.table.range;
         self.interval = self.interval.map(|end| end.clamp(least, most));
-        if !was_open {
+        if !self.draws.is_empty() {
             self.interval = Evidence::new(&self.draws, &self.table).narrow(self.interval);
         }
         Ok(())
@@ -140,11 +127,17 @@ impl Comparison {
     /// may withdraw a winner whose lead then looks like noise.
     pub fn standing(&self) -> Standing {
         let [low, high] = self.interval;
-        Standing { verdict: self.verdict(), difference: low..=high, tally: self.table.tally() }
+        Standing { verdict: self.verdict(), difference: low..=high, tally: self.table.tally }
     }
 
     fn verdict(&self) -> Option<Verdict> {
-        verdict(self.interval, &self.forecaster, &self.table, &self.settings)
+        let find = || verdict(self.interval, &self.table, self.settings.margin, || self.outlook());
+        *self.verdict.get_or_init(find)
+    }
+
+    fn outlook(&self) -> Outlook {
+        let evidence = Evidence::new(&self.draws, &self.table);
+        Outlook::new(&self.forecaster, &self.table, &evidence, self.interval)
     }
 
     fn check(&self, run: Run, outcome: Outcome) -> Result<(), Error> {
@@ -152,7 +145,7 @@ impl Comparison {
         let shortest =
             if self.settings.may_shorten[run.planner as usize] { 0.0 } else { self.settings.limit };
         match outcome {
-            _ if run.task >= self.table.0.len() => Err(Error::Task(run.task)),
+            _ if run.task >= self.table.rows.len() => Err(Error::Task(run.task)),
             _ if !(shortest..=self.settings.limit).contains(&run.limit) => {
                 Err(Error::OtherLimit(run.limit))
             }
@@ -165,36 +158,17 @@ impl Comparison {
         }
     }
 
-    /// Plans at most `depth` probes for a planner in a block, since each makes the next better aimed.
-    fn redesign(&mut self, depth: usize) {
-        let (forecaster, table, settings) = (&self.forecaster, &self.table, &self.settings);
-        let design = Design::new(forecaster, table, self.interval, settings, self.design.as_ref());
-        // Probes rest on guesses that only full runs can check, so they may not get far ahead of those.
-        let mut allowance = 0.004 * table.0.len() as f64 + 0.5 * self.spent[1] - self.spent[0];
-        let mut probes = design.probes(table, settings);
-        probes.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let mut counts = vec![[0; 2]; forecaster.blocks()];
-        self.probes.clear();
-        for (_, run) in probes {
-            let count = &mut counts[forecaster.block_of(run.task)][run.planner as usize];
-            if *count < depth && allowance > 0.0 {
-                *count += 1;
-                allowance -= 0.7 * run.limit / settings.limit;
-                self.probes.push_back(run);
-            }
-        }
-        (self.design, self.news) = (Some(design), 0);
+    fn redesign(&mut self) -> &Design {
+        let (margin, before) = (self.settings.margin, self.design.as_ref());
+        let design = Design::new(self.outlook(), &self.table, self.interval, margin, before);
+        self.news = 0;
+        self.design.insert(design)
     }
 
     fn queued(&mut self) -> Option<Run> {
-        while let Some(run) = self.due.pop_front().or_else(|| self.probes.pop_front()) {
-            let cell = &mut self.table[(run.task, run.planner)];
-            if cell.solved.is_none() && run.limit > cell.asked.max(cell.outlasted) {
-                cell.asked = run.limit;
-                return Some(run);
-            }
-        }
-        None
+        let (task, planner) = std::iter::from_fn(|| self.due.pop_front())
+            .find(|&it| self.table[it].solved.is_none())?;
+        Some(Run { planner, task, limit: self.settings.limit })
     }
 
     /// Draws a task, if any is left, and gives the part of the design's effort that this is.
@@ -221,15 +195,17 @@ impl Comparison {
     }
 
     fn ask(&mut self, task: usize, planner: Planner) {
-        self.due.push_back(Run { planner, task, limit: self.settings.limit });
-        self.close(task, planner);
+        if self.table[(task, planner)].is_open() {
+            self.due.push_back((task, planner));
+            self.close(task, planner);
+        }
     }
 
     /// Takes a run out of the lottery.
     fn close(&mut self, task: usize, planner: Planner) {
         self.table[(task, planner)].left.get_or_insert(self.draws.len());
         if let Some(design) = &mut self.design {
-            design.update(task, &self.table);
+            design.update(task, &self.forecaster, &self.table);
         }
     }
 }

@@ -3,25 +3,29 @@
 //! Fix every run's result, so that only the draws are random, and let `D` be the true difference. At
 //! a draw, let `C` be the true sum of the runs that have left the lottery plus the predictions for
 //! the rest, and `S` the drawn ticket's surprise over its chance to be drawn. Every open run can be
-//! drawn, so `S` has the mean `D - C`. The wealth of the bettor against `d` starts at 1, and with a
-//! stake `s` that is fixed before the draw, is multiplied by
+//! drawn, so `S` has the mean `D - C`. Against each `d`, one bettor holds that `D` is higher and one
+//! that it is lower. A bettor's wealth starts at 1, and with a stake `s` that is fixed before the
+//! draw, is multiplied by
 //!
 //! ```text
 //! (1 + s S) exp(s (C - d))
 //! ```
 //!
 //! Stakes are so small that this is positive for any results. For `d = D` its mean is
-//! `(1 + x) exp(-x) <= 1`, with `x = s (D - C)`. So by Ville's inequality, the chance that this wealth
-//! ever reaches 20 is at most 5%. A difference is ruled out when its bettor's does.
+//! `(1 + x) exp(-x) <= 1`, with `x = s (D - C)`. So by Ville's inequality, the chance that such a
+//! bettor's wealth ever reaches `GOAL` is at most `1 / GOAL`. An end of the interval moves past a
+//! difference only when the bettor for its direction has got there.
 //!
 //! Factors are multiplied in the order of the draws, never of the results. A missing result is taken
 //! as the worst for each bettor, so the wealth computed is never above the true one.
 
+use crate::outlook::Guess;
 use crate::table::Table;
 use crate::ticket::Ticket;
+use crate::{CONFIDENCE, Planner};
 
 /// The wealth that rules a difference out.
-pub const GOAL: f64 = 20.0;
+pub const GOAL: f64 = 100.0 / (100 - CONFIDENCE) as f64;
 /// The most of its wealth that a bettor can lose to one surprise.
 pub const MAX_LOSS: f64 = 0.75;
 
@@ -32,26 +36,25 @@ pub struct Odds {
     prediction: f64,
     /// The sum of their weights.
     weight: f64,
-    /// The variance of `S`, as far as it holds a bettor back.
+    /// The variance of `S`.
     variance: f64,
-    /// The lowest and the highest stake.
+    /// The greatest stakes that the difference is higher, and that it is lower.
     stakes: [f64; 2],
-    /// The best guess at the difference.
-    guess: f64,
+    guess: Guess,
 }
 
 impl Odds {
-    pub fn new<'a>(tickets: impl Iterator<Item = &'a Ticket>, guess: f64) -> Self {
+    pub fn new<'a>(tickets: impl Iterator<Item = &'a Ticket>, guess: Guess) -> Self {
         let (mut prediction, mut weight, mut variance, mut worst) = (0.0, 0.0, 0.0, [0.0_f64; 2]);
         for ticket in tickets {
             let scale = 1.0 / ticket.weight;
             prediction += ticket.prediction;
             weight += ticket.weight;
             variance += ticket.drag;
-            worst[0] = worst[0].max(ticket.extremes[1] * scale);
-            worst[1] = worst[1].max(-ticket.extremes[0] * scale);
+            worst[0] = worst[0].max(-ticket.extremes[0] * scale);
+            worst[1] = worst[1].max(ticket.extremes[1] * scale);
         }
-        let stakes = [-MAX_LOSS / (worst[0] * weight), MAX_LOSS / (worst[1] * weight)];
+        let stakes = worst.map(|worst| MAX_LOSS / (worst * weight));
         Self { prediction, weight, variance: variance * weight, stakes, guess }
     }
 
@@ -59,9 +62,13 @@ impl Odds {
         self.weight
     }
 
-    /// Kelly's stake against a difference, within what is safe.
-    fn stake(&self, against: f64) -> f64 {
-        ((self.guess - against) / self.variance).max(self.stakes[0]).min(self.stakes[1])
+    /// Kelly's stake against a difference from one `end` of the interval, within what is safe.
+    fn stake(&self, against: f64, end: usize) -> f64 {
+        let direction = [1.0, -1.0][end];
+        let half = direction * (self.guess.mean - against) / 2.0;
+        // Only a bettor who is right should win, so this is the lead to expect if there is one.
+        let lead = half + (half * half + 0.6 * self.guess.doubt.powi(2)).sqrt();
+        direction * (lead / self.variance).min(self.stakes[end])
     }
 }
 
@@ -84,9 +91,11 @@ pub struct Evidence<'a>(Vec<Bet<'a>>);
 impl<'a> Evidence<'a> {
     pub fn new(draws: &'a [Draw], table: &Table) -> Self {
         let mut leaving = vec![[0.0; 2]; draws.len() + 1];
-        for (planner, cell) in table.cells() {
-            if let Some(before) = cell.left {
-                leaving[before] = add(leaving[before], cell.range(planner));
+        for cells in &table.rows {
+            for (planner, cell) in Planner::BOTH.into_iter().zip(cells) {
+                if let Some(before) = cell.left {
+                    leaving[before] = add(leaving[before], cell.range(planner));
+                }
             }
         }
         let mut left = [0.0; 2];
@@ -104,13 +113,23 @@ impl<'a> Evidence<'a> {
         Self(bets.collect())
     }
 
+    /// Moves a forecast towards the mean of `C + S`, which has no bias, over the draws that are through.
+    pub fn correct(&self, Guess { mean, doubt }: Guess) -> Guess {
+        // The forecast has seen those runs too, so they count for less.
+        let mut weight = 1.0 / (0.6 * doubt * doubt);
+        let mut sum = mean * weight;
+        for bet in self.0.iter().take_while(|bet| bet.surprise[0] == bet.surprise[1]) {
+            sum += (bet.centre[0] + bet.surprise[0]) / bet.odds.variance;
+            weight += 1.0 / bet.odds.variance;
+        }
+        Guess { mean: sum / weight, doubt }
+    }
+
     /// The logarithm of the wealth against a difference, after each draw.
-    fn wealth(&self, against: f64) -> impl Iterator<Item = f64> {
+    fn wealth(&self, against: f64, end: usize) -> impl Iterator<Item = f64> {
         self.0.iter().scan(0.0, move |wealth, bet| {
-            let stake = bet.odds.stake(against);
-            let worst = usize::from(stake < 0.0);
-            *wealth +=
-                (stake * bet.surprise[worst]).ln_1p() + stake * (bet.centre[worst] - against);
+            let stake = bet.odds.stake(against, end);
+            *wealth += (stake * bet.surprise[end]).ln_1p() + stake * (bet.centre[end] - against);
             Some(*wealth)
         })
     }
@@ -118,11 +137,11 @@ impl<'a> Evidence<'a> {
     /// Moves the ends of an interval inwards, past the differences that are ruled out.
     pub fn narrow(&self, [mut low, mut high]: [i64; 2]) -> [i64; 2] {
         let ruled_out =
-            |difference| self.wealth(difference as f64).any(|wealth| wealth >= GOAL.ln());
-        while low < high && ruled_out(low) {
+            |difference, end| self.wealth(difference as f64, end).any(|wealth| wealth >= GOAL.ln());
+        while low < high && ruled_out(low, 0) {
             low += 1;
         }
-        while low < high && ruled_out(high) {
+        while low < high && ruled_out(high, 1) {
             high -= 1;
         }
         [low, high]

@@ -3,20 +3,25 @@
 use std::f64::consts::PI;
 
 use crate::model::{LADDER, Model, RUNGS};
+use crate::pace::Pace;
 use crate::table::Cell;
+use crate::twins::Twins;
 use crate::{Outcome, Run, Task};
 
 /// The slope at which the logistic function stands in for the normal distribution.
-const LOGISTIC: f64 = 1.8;
+pub const LOGISTIC: f64 = 1.8;
 /// Points and weights that average over the standard normal distribution.
 const NORMAL: [(f64, f64); 5] =
     [(-2.857, 0.011), (-1.356, 0.222), (0.0, 0.534), (1.356, 0.222), (2.857, 0.011)];
 
 pub struct Forecaster {
-    /// For planners that are more or less alike, with the one that fits best first.
-    models: Vec<Model>,
-    /// The best model's bars, as odds.
+    /// The full limit, in seconds.
+    full: f64,
+    model: Model,
+    /// The model's bars, as odds.
     odds: [[f64; RUNGS]; 2],
+    twins: Twins,
+    pub pace: Pace,
     /// For each block and planner, the times of the runs that failed.
     failures: Vec<[Mean; 2]>,
     all_failures: [Mean; 2],
@@ -37,10 +42,8 @@ impl Mean {
 /// One run whose result is not known.
 #[derive(Clone, Copy)]
 pub struct Prospect {
-    /// That it solves the task within each rung.
-    pub within: [f64; RUNGS],
-    /// What it takes if it fails.
-    pub failure_cost: f64,
+    /// That it solves the task at each rung, and not before.
+    pub rungs: [f64; RUNGS],
     /// That it solves the task.
     pub chance: f64,
     pub cost: f64,
@@ -56,94 +59,87 @@ pub struct Forecast {
 }
 
 impl Forecaster {
-    pub fn new(tasks: &[Task]) -> Self {
-        let models = [1.0, 0.2, 0.01].map(|unlikeness| Model::new(tasks, unlikeness));
-        let failures = vec![Default::default(); models[0].blocks()];
+    pub fn new(tasks: &[Task], full: f64) -> Self {
+        let model = Model::new(tasks);
         Self {
-            odds: odds(&models[0]),
-            models: models.into(),
-            failures,
+            full,
+            odds: odds(&model),
+            failures: vec![Default::default(); model.blocks()],
+            pace: Pace::new(model.blocks()),
+            model,
+            twins: Twins::new(full),
             all_failures: Default::default(),
         }
     }
 
-    /// Tasks of one block tell about each other.
-    pub fn block_of(&self, task: usize) -> usize {
-        self.models[0].block_of(task)
-    }
-
-    pub fn blocks(&self) -> usize {
-        self.failures.len()
-    }
-
-    /// Learns what a run adds to its cell. `full` is the comparison's limit.
+    /// Learns what a run adds to its task's cells.
     pub fn learn(
         &mut self,
         Run { planner, task, limit }: Run,
         outcome: Outcome,
-        cell: &Cell,
-        full: f64,
+        cells: &[Cell; 2],
     ) {
-        let (passed, failed_after) = match outcome {
-            Outcome::Solved(seconds) => (rungs_within(seconds, full).min(RUNGS - 1), None),
-            Outcome::Timeout => (rungs_within(limit, full), (limit == full).then_some(full)),
-            Outcome::Failed(seconds) => (RUNGS, Some(seconds.min(full))),
-        };
-        for model in &mut self.models {
-            if let Outcome::Solved(_) = outcome {
-                model.learn(task, planner, passed, true);
+        let (full, other) = (self.full, cells[planner.other() as usize]);
+        let (solved, seconds) = outcome.ending(limit);
+        // A shorter run ends by itself only if it is quick, which would skew both of these.
+        if limit == full && other.solved.is_some() {
+            self.twins.learn_result(planner, solved, cells, self.of_strangers(task, cells));
+            let mut times = [other.seconds; 2];
+            times[planner as usize] = seconds;
+            if other.solved == Some(solved) {
+                self.pace.learn(self.model.block_of(task), solved, times);
             }
-            for rung in (rungs_within(cell.outlasted, full)..passed).rev() {
-                model.learn(task, planner, rung, false);
+            if other.solved == Some(true) && solved {
+                self.twins.learn_times(times);
             }
         }
-        self.models.sort_by(|a, b| b.fit.total_cmp(&a.fit));
-        let hopeless = self.models[0].fit - 25.0;
-        self.models.retain(|model| model.fit >= hopeless);
-        self.odds = odds(&self.models[0]);
-        if let Some(seconds) = failed_after {
-            let block = self.block_of(task);
-            for means in [&mut self.failures[block], &mut self.all_failures] {
-                means[planner as usize].sum += seconds / full;
+        let is_final = outcome != Outcome::Timeout || limit == full;
+        let mut passed = if is_final { RUNGS } else { rungs_within(limit, full) };
+        if solved {
+            passed = rungs_within(seconds, full).min(RUNGS - 1);
+            self.model.learn(task, planner, passed, true);
+        }
+        for rung in (rungs_within(cells[planner as usize].outlasted, full)..passed).rev() {
+            self.model.learn(task, planner, rung, false);
+        }
+        self.odds = odds(&self.model);
+        if is_final && !solved {
+            for means in [&mut self.failures[self.model.block_of(task)], &mut self.all_failures] {
+                means[planner as usize].sum += seconds.min(full) / full;
                 means[planner as usize].count += 1.0;
             }
         }
     }
 
-    pub fn forecast(&self, task: usize, cells: &[Cell; 2], full: f64) -> Forecast {
-        let belief = self.models[0].belief(task);
+    pub fn forecast(&self, task: usize, cells: &[Cell; 2]) -> Forecast {
+        self.twins.adjust(self.of_strangers(task, cells), cells)
+    }
+
+    /// The forecast for planners that are no twins.
+    fn of_strangers(&self, task: usize, cells: &[Cell; 2]) -> Forecast {
+        let belief = self.model.belief(task);
         let runs = [0, 1].map(|i| {
-            let usual = self.all_failures[i].with_prior(0.7);
-            let failure_cost = self.failures[self.block_of(task)][i].with_prior(usual);
-            let (bars, passed) = (self.odds[i], rungs_within(cells[i].outlasted, full));
-            let mut within = [0.0; RUNGS];
+            let (bars, passed) = (self.odds[i], rungs_within(cells[i].outlasted, self.full));
+            let mut rungs = [0.0; RUNGS];
             for (deviations, weight) in NORMAL {
                 let ease = (-LOGISTIC * (belief.mean[i] + deviations * belief.spread[i])).exp();
-                let mut unsolved = 1.0;
+                let mut unsolved = weight;
                 for rung in passed..RUNGS {
-                    unsolved /= 1.0 + ease * bars[rung];
-                    within[rung] += weight * (1.0 - unsolved);
+                    let before = unsolved;
+                    unsolved /= 1.0 + (ease * bars[rung]).min(1e9);
+                    rungs[rung] += before - unsolved;
                 }
             }
-            let chance = within[RUNGS - 1].clamp(0.005, 0.995);
-            let mut run = Prospect { within, failure_cost, chance, cost: 0.0, sway: 0.0 };
-            run.cost = run.cost_within(RUNGS - 1);
-            run.sway =
+            let chance = rungs.iter().sum::<f64>().clamp(0.005, 0.995);
+            let usual = self.all_failures[i].with_prior(0.7);
+            let failing = self.failures[self.model.block_of(task)][i].with_prior(usual);
+            let solving = (1..RUNGS).map(|r| rungs[r] * (LADDER[r] * LADDER[r - 1]).sqrt());
+            let cost = LADDER[0] / 4.0 + solving.sum::<f64>() + (1.0 - chance) * failing;
+            let sway =
                 chance * (1.0 - chance) * -LOGISTIC * belief.sway[i] / belief.spread[i].hypot(1.0);
-            run
+            Prospect { rungs, chance, cost, sway }
         });
         Forecast { runs, both: both(runs[0].chance, runs[1].chance, belief.correlation) }
-    }
-}
-
-impl Prospect {
-    /// What it is expected to take with a rung as its limit.
-    pub fn cost_within(&self, rung: usize) -> f64 {
-        let solving = (1..=rung)
-            .map(|r| (self.within[r] - self.within[r - 1]) * (LADDER[r] * LADDER[r - 1]).sqrt());
-        LADDER[0] / 4.0
-            + solving.sum::<f64>()
-            + (1.0 - self.within[rung]) * self.failure_cost.min(LADDER[rung])
     }
 }
 

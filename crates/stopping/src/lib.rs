@@ -18,13 +18,20 @@
 //! # Ok::<(), planalyze_stopping::Error>(())
 //! ```
 //!
-//! # The guarantee
+//! # What is proved
 //!
 //! The *difference* is the number of the given tasks that A solves at the full limit, less the number
-//! that B solves: what doing every run would show. For any planners and tasks, with a probability of
-//! at least 95% over the seed, [`Standing::difference`] contains it **at all times**. A verdict only
-//! restates that interval, so at most 5% of comparisons ever give a false one. This holds in whatever
-//! order results arrive, whichever never do, and whichever were stored before.
+//! that B solves: what doing every run would show. For any planners and tasks, **each end** of
+//! [`Standing::difference`] holds **at all times** with a probability of at least 90% over the seed.
+//! This is so in whatever order results arrive, whichever never do, and whichever were stored before.
+//!
+//! A verdict only restates that interval, so each of these has a chance of at most 10%:
+//!
+//! - A planner that solves no more tasks than the other is named the winner.
+//! - A difference beyond the margin is called none, or one beyond the noise is called noise.
+//!
+//! Both ends hold together with at least 80%. So where the planners tie exactly, the bound for naming
+//! one or the other is 20%. A comparison that starts anew takes these chances again.
 //!
 //! It rests on two things:
 //!
@@ -32,17 +39,24 @@
 //!   difference is then that of one full experiment, noise included.
 //! - Under [`Settings::may_shorten`], a run that ends by itself would end the same at the full limit.
 //!
-//! So that a random planner does not beat itself, a winner is held back while its lead is expected to
-//! fail a sign test. That rests on predictions, so its rate is measured and not proved.
+//! It says nothing of other tasks or limits, nor of time or plan cost.
 //!
-//! The guarantee says nothing of other tasks or limits, nor of time or plan cost.
+//! # What is only measured
+//!
+//! - Errors are far rarer where the truth is not on the very edge of a verdict.
+//! - A random planner rarely beats itself, since a winner is held back until the whole interval
+//!   passes a sign test. If `pace` has told the planners apart, the lead need only be able to.
+//! - The cost.
+//!
+//! `docs/performance.md` has the figures.
 //!
 //! # The method
 //!
-//! `model` and `forecast` predict each run from those known. `design` turns that into probes, which
-//! are short runs that sharpen the predictions, and into a `ticket` for each task in a lottery.
-//! `evidence` bets on the lottery's draws against every possible difference. The proof is there and
-//! in `ticket`; all else can change only the cost.
+//! `model`, `twins` and `forecast` predict each run from those known. `design` turns that into a
+//! `ticket` for each task in a lottery. `evidence` bets on the lottery's draws against every possible
+//! difference. The proof is there and in `ticket`; all else can change only the cost.
+//!
+//! Every run gets the full limit. On published results, shorter runs cost as much as they save.
 
 mod comparison;
 mod design;
@@ -50,13 +64,23 @@ mod evidence;
 mod forecast;
 mod model;
 mod outlook;
+mod pace;
 mod table;
 mod ticket;
+mod twins;
 
 use std::ops::RangeInclusive;
 
 pub use comparison::Comparison;
 pub use model::LADDER;
+
+/// The percentage of comparisons, at least, in which one end of [`Standing::difference`] always holds.
+pub const CONFIDENCE: u8 = 90;
+
+/// A [margin](Settings::margin) of 2%. For two revisions of a planner, half of that costs twice as much.
+pub fn default_margin(tasks: usize) -> usize {
+    tasks / 50
+}
 
 /// What is known of a task before any run. It guides the choice of runs, and may be wrong.
 #[derive(Clone, Copy, Debug)]
@@ -75,7 +99,7 @@ pub struct Settings {
     pub limit: f64,
     /// The largest difference, in tasks, that counts as none.
     pub margin: usize,
-    /// For A and B: whether it cannot learn its time limit, and so may be given a shorter one.
+    /// For A and B: whether it cannot learn its time limit, so that runs with a shorter one count.
     pub may_shorten: [bool; 2],
     pub seed: u64,
 }
@@ -119,10 +143,21 @@ pub enum Outcome {
     Timeout,
 }
 
+impl Outcome {
+    /// Whether a run with this limit solved its task, and its seconds.
+    fn ending(self, limit: f64) -> (bool, f64) {
+        match self {
+            Self::Solved(seconds) => (true, seconds),
+            Self::Failed(seconds) => (false, seconds),
+            Self::Timeout => (false, limit),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
-    /// It solves more tasks, though perhaps not by more than the margin. Its lead is also expected
-    /// to pass a sign test on all tasks.
+    /// It solves more tasks, though perhaps not by more than the margin. A lead that is sure to
+    /// fail a sign test on all tasks never makes a winner.
     Winner(Planner),
     /// The difference is at most the margin. Where several verdicts hold, this is the one given.
     NoDifference,
@@ -144,7 +179,8 @@ pub struct Tally {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Standing {
     pub verdict: Option<Verdict>,
-    /// A's coverage less B's on all tasks, with 95% confidence. It is exact once every run is known.
+    /// A's coverage less B's on all tasks. Each end holds with [`CONFIDENCE`], and it is exact
+    /// once every run is known.
     pub difference: RangeInclusive<i64>,
     pub tally: Tally,
 }

@@ -16,13 +16,13 @@ use crate::{Planner, Task};
 /// A longer domain is cut into blocks of at most so many tasks.
 const BLOCK: usize = 64;
 
-/// Times, as shares of the full limit.
+/// Times, as shares of the full limit. They are also good limits for shorter runs.
 pub const LADDER: [f64; RUNGS] = [1.0 / 512.0, 1.0 / 128.0, 1.0 / 32.0, 1.0 / 8.0, 1.0];
 pub const RUNGS: usize = 5;
 
 /// The general level, B's lag behind A, and the rise with a task's place and with its size.
 const TREND_MEAN: [f64; 4] = [1.5, 0.0, 2.0, 0.0];
-const TREND_SPREAD: [f64; 4] = [1.5, 0.8, 1.5, 1.5];
+const TREND_SPREAD: [f64; 4] = [1.5, 1.1, 1.5, 1.5];
 const LAG: usize = 1;
 
 /// Those four, then A's bars and B's. The top rung's bar is 0.
@@ -54,9 +54,6 @@ pub struct Model {
     rows: Vec<(usize, usize)>,
     trends: Trends,
     trend_covariance: [Trends; TRENDS],
-    /// The log-likelihood of what it has seen.
-    pub fit: f64,
-    unlikeness: f64,
 }
 
 /// The belief about the hardness of one task for A and for B.
@@ -69,8 +66,7 @@ pub struct Belief {
 }
 
 impl Model {
-    /// `unlikeness` is 1 for unrelated planners, and near 0 for two revisions of one.
-    pub fn new(tasks: &[Task], unlikeness: f64) -> Self {
+    pub fn new(tasks: &[Task]) -> Self {
         let mut order: Vec<_> = (0..tasks.len()).collect();
         order.sort_by_key(|&task| (tasks[task].domain, tasks[task].place));
         let (mut blocks, mut rows) = (Vec::new(), vec![(0, 0); tasks.len()]);
@@ -81,7 +77,7 @@ impl Model {
                 for (index, &task) in members.iter().enumerate() {
                     rows[task] = (blocks.len(), 2 * index);
                 }
-                blocks.push(Block::new(ranks, unlikeness));
+                blocks.push(Block::new(ranks));
             }
         }
         let (mut trends, mut trend_covariance) = ([0.0; TRENDS], [[0.0; TRENDS]; TRENDS]);
@@ -97,11 +93,11 @@ impl Model {
         for (p, depth, i) in bars() {
             trends[i] = -0.5 * depth;
             for (q, other, j) in bars() {
-                let rate = 0.15 + kinship(p, q, unlikeness) * 0.4;
+                let rate = 0.15 + kinship(p, q) * 0.4;
                 trend_covariance[i][j] = rate * depth.min(other);
             }
         }
-        Self { blocks, rows, trends, trend_covariance, fit: 0.0, unlikeness }
+        Self { blocks, rows, trends, trend_covariance }
     }
 
     pub fn block_of(&self, task: usize) -> usize {
@@ -119,8 +115,8 @@ impl Model {
         let covariance =
             |i: usize, j: usize| block.row(row + i)[row + j] + dot(loadings[i], &pulls[j]);
         let spread = [0, 1].map(|i| covariance(i, i).max(1e-9).sqrt());
-        // Planners that are alike share their luck too.
-        let noisy = spread.map(|spread| (spread * spread + self.unlikeness * NOISE / 4.0).sqrt());
+        // The planners share most of their luck.
+        let noisy = spread.map(|spread| (spread * spread + NOISE / 5.0).sqrt());
         Belief {
             mean: [0, 1].map(|i| block.offsets[row + i] + dot(loadings[i], &self.trends)),
             spread,
@@ -145,7 +141,6 @@ impl Model {
         let spread =
             ((self.blocks[block].row(row)[row] + dot(&loadings, &pull)).max(0.0) + NOISE).sqrt();
         let (value, noise, chance) = measurement(mean, spread, if within { -1.0 } else { 1.0 });
-        self.fit += chance.max(0.001).ln();
         // What was all but certain teaches nothing.
         if chance > 0.998 {
             return;
@@ -172,7 +167,7 @@ impl Model {
 }
 
 impl Block {
-    fn new(tasks: &[Ranks], unlikeness: f64) -> Self {
+    fn new(tasks: &[Ranks]) -> Self {
         let runs = 2 * tasks.len();
         let mut covariance = vec![0.0; runs * runs];
         for (i, a) in tasks.iter().enumerate() {
@@ -184,8 +179,7 @@ impl Block {
                 let shared = 1.0 + 1.5 * slope + 2.5 * near + 0.3 * same;
                 let own = 1.5 + 0.5 * slope + 0.1 * near + 0.05 * same;
                 for (p, q) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
-                    covariance[(2 * i + p) * runs + 2 * j + q] =
-                        shared + kinship(p, q, unlikeness) * own;
+                    covariance[(2 * i + p) * runs + 2 * j + q] = shared + kinship(p, q) * own;
                 }
             }
         }
@@ -220,8 +214,8 @@ impl Block {
 }
 
 /// How much of what is particular to one planner holds for another.
-fn kinship(planner: usize, other: usize, unlikeness: f64) -> f64 {
-    if planner == other { 1.0 } else { 1.0 - unlikeness }
+fn kinship(planner: usize, other: usize) -> f64 {
+    if planner == other { 1.0 } else { 0.2 }
 }
 
 fn ranks(sizes: Vec<Option<u64>>) -> Vec<Ranks> {

@@ -9,11 +9,11 @@ use crate::{Planner, Tally};
 pub struct Cell {
     /// Whether it solves the task at the full limit.
     pub solved: Option<bool>,
+    /// How long it took, once that is known.
+    pub seconds: f64,
     /// The longest limit that it is known to need more than.
     pub outlasted: f64,
-    /// The longest limit that it has been handed out with.
-    pub asked: f64,
-    /// How many draws there had been when it left the lottery, by being known or asked for in full.
+    /// How many draws there had been when it left the lottery, by being known or asked for.
     pub left: Option<usize>,
 }
 
@@ -35,27 +35,34 @@ impl Cell {
     }
 }
 
-pub struct Table(pub Vec<[Cell; 2]>);
+pub struct Table {
+    pub rows: Vec<[Cell; 2]>,
+    /// The least and the most that the difference can be.
+    pub range: [i64; 2],
+    pub tally: Tally,
+}
 
 impl Table {
-    pub fn cells(&self) -> impl Iterator<Item = (Planner, &Cell)> {
-        self.0.iter().flat_map(|row| Planner::BOTH.into_iter().zip(row))
+    pub fn new(tasks: usize) -> Self {
+        let range = [-(tasks as i64), tasks as i64];
+        Self { rows: vec![Default::default(); tasks], range, tally: Tally::default() }
     }
 
-    /// The least and the most that the difference can be.
-    pub fn range(&self) -> [i64; 2] {
-        [0, 1].map(|end| self.cells().map(|(planner, cell)| cell.range(planner)[end] as i64).sum())
-    }
-
-    pub fn tally(&self) -> Tally {
-        let count = |a, b| {
-            self.0.iter().filter(|row| row.map(|cell| cell.solved) == [Some(a), Some(b)]).count()
-        };
-        Tally {
-            both: count(true, true),
-            only_a: count(true, false),
-            only_b: count(false, true),
-            neither: count(false, false),
+    /// Enters the result of a run that had none.
+    pub fn settle(&mut self, task: usize, planner: Planner, solved: bool, seconds: f64) {
+        let cell = &mut self[(task, planner)];
+        (cell.solved, cell.seconds) = (Some(solved), seconds);
+        if solved == (planner == Planner::A) {
+            self.range[0] += 1;
+        } else {
+            self.range[1] -= 1;
+        }
+        match self.rows[task].map(|cell| cell.solved) {
+            [Some(true), Some(true)] => self.tally.both += 1,
+            [Some(true), Some(false)] => self.tally.only_a += 1,
+            [Some(false), Some(true)] => self.tally.only_b += 1,
+            [Some(false), Some(false)] => self.tally.neither += 1,
+            _ => {}
         }
     }
 }
@@ -64,12 +71,12 @@ impl Index<(usize, Planner)> for Table {
     type Output = Cell;
 
     fn index(&self, (task, planner): (usize, Planner)) -> &Cell {
-        &self.0[task][planner as usize]
+        &self.rows[task][planner as usize]
     }
 }
 
 impl IndexMut<(usize, Planner)> for Table {
     fn index_mut(&mut self, (task, planner): (usize, Planner)) -> &mut Cell {
-        &mut self.0[task][planner as usize]
+        &mut self.rows[task][planner as usize]
     }
 }

@@ -27,7 +27,7 @@ pub struct Ticket {
     pub second: Option<[Second; 2]>,
     /// What the open runs are expected to add to the difference.
     pub prediction: f64,
-    /// How much its surprise holds the bettor back.
+    /// How much its surprise holds the bettor back: its variance over its weight.
     pub drag: f64,
     pub cost: f64,
     /// The least and the greatest surprise that any results can give.
@@ -42,53 +42,15 @@ pub struct Second {
     expected: f64,
 }
 
-/// The shape of a surprise.
-#[derive(Clone, Copy)]
-pub struct Risk {
-    variance: f64,
-    /// The third moment over the second.
-    skew: f64,
-}
-
-impl Risk {
-    /// Of a surprise that is either `a` or `b`, and 0 on average.
-    fn between(a: f64, b: f64) -> Self {
-        Self { variance: (a * b).abs(), skew: a + b }
-    }
-
-    /// Of a run that adds `sign` to the difference with this chance.
-    pub fn of_run(sign: f64, chance: f64) -> Self {
-        Self::between(-sign * chance, sign * (1.0 - chance))
-    }
-
-    fn sum(parts: [(f64, Self); 3]) -> Self {
-        let variance: f64 = parts.iter().map(|(share, risk)| share * risk.variance).sum();
-        let third: f64 = parts.iter().map(|(share, risk)| share * risk.variance * risk.skew).sum();
-        Self { variance, skew: (third / variance).clamp(-1.0, 1.0) }
-    }
-}
-
 impl Terms {
     /// The least weight that leaves room for the bets, for surprises of these two values.
-    pub fn floor(&self, a: f64, b: f64) -> f64 {
+    fn floor(&self, a: f64, b: f64) -> f64 {
         (-a.min(b) * self.room[0]).max(a.max(b) * self.room[1])
     }
 
-    /// A rare win holds a bettor back less than its variance says, and a rare loss more. To the third
-    /// order, it is as if the weight were greater by this.
-    fn bonus(&self, risk: Risk) -> f64 {
-        2.0 / 3.0 * risk.skew * (self.room[0] - self.room[1]) / self.room[0].max(self.room[1])
-    }
-
-    /// How much a risk with this weight holds the bettor back, as a variance.
-    pub fn drag(&self, risk: Risk, weight: f64) -> f64 {
-        risk.variance / (weight + self.bonus(risk)).max(weight / 3.0)
-    }
-
-    /// The weight that best trades drag for cost.
-    pub fn ideal(&self, risk: Risk, cost: f64) -> f64 {
-        let plain = (self.price * risk.variance / cost).sqrt();
-        (plain - self.bonus(risk)).max(plain / 5.0)
+    /// The weight that best trades the drag of a surprise with this variance for its cost.
+    fn ideal(&self, variance: f64, cost: f64) -> f64 {
+        (self.price * variance / cost).sqrt()
     }
 }
 
@@ -110,8 +72,7 @@ impl Ticket {
 
     fn single(forecast: &Forecast, first: Planner, terms: Terms) -> Self {
         let run = forecast.runs[first as usize];
-        let (prediction, risk) =
-            (first.sign() * run.chance, Risk::of_run(first.sign(), run.chance));
+        let (prediction, risk) = (first.sign() * run.chance, run.chance * (1.0 - run.chance));
         let floor = terms.floor(-prediction, first.sign() - prediction);
         let weight = terms.ideal(risk, run.cost).max(floor);
         Self {
@@ -119,7 +80,7 @@ impl Ticket {
             first,
             second: None,
             prediction,
-            drag: terms.drag(risk, weight),
+            drag: risk / weight,
             cost: run.cost,
             extremes: [0.0; 2],
         }
@@ -132,14 +93,13 @@ impl Ticket {
             .map(|chance| chance.clamp(0.001, 0.999));
         let prediction = sign * (one.chance - two.chance);
         let early = [0, 1].map(|i| sign * (i as f64 - expected[i]) - prediction);
-        let late = expected.map(|chance| Risk::of_run(-sign, chance));
+        let late = expected.map(|chance| chance * (1.0 - chance));
         let mean = |values: [f64; 2]| odds[0] * values[0] + odds[1] * values[1];
 
-        let early_risk = Risk::between(early[0], early[1]);
-        let sum = |early| Risk::sum([(early, early_risk), (odds[0], late[0]), (odds[1], late[1])]);
-        let together = terms.ideal(sum(1.0), one.cost + two.cost);
+        let early_risk = (early[0] * early[1]).abs();
+        let together = terms.ideal(early_risk + mean(late), one.cost + two.cost);
         let weight = (terms.ideal(early_risk, one.cost).min(together * 2.0))
-            .max(terms.ideal(sum(0.0), two.cost).min(together))
+            .max(terms.ideal(mean(late), two.cost).min(together))
             .max(terms.floor(-1.0 - prediction, 1.0 - prediction));
         let second = [0, 1].map(|i| {
             let swings = [sign * expected[i], sign * (expected[i] - 1.0)];
@@ -154,8 +114,7 @@ impl Ticket {
             first,
             second: Some(second),
             prediction,
-            drag: terms.drag(early_risk, weight)
-                + mean([0, 1].map(|i| terms.drag(late[i], weight * second[i].chance))),
+            drag: (early_risk + mean([0, 1].map(|i| late[i] / second[i].chance))) / weight,
             cost: one.cost + two.cost * mean(second.map(|second| second.chance)),
             extremes: [0.0; 2],
         }
@@ -203,8 +162,7 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(1);
         for _ in 0..2000 {
             let runs = [0; 2].map(|_| Prospect {
-                within: Default::default(),
-                failure_cost: 1.0,
+                rungs: Default::default(),
                 chance: 0.005 + 0.99 * rng.f64(),
                 cost: 0.001 + rng.f64(),
                 sway: 0.0,

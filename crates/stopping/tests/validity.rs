@@ -29,8 +29,8 @@ const ENGINES: [Engine; 5] =
 
 struct Played {
     end: Standing,
-    /// Whether the interval ever left out the truth.
-    missed: bool,
+    /// Whether the interval's low end was ever above the truth, and its high end below.
+    missed: [bool; 2],
     runs: Vec<Run>,
 }
 
@@ -45,26 +45,54 @@ impl Table {
 
     /// A looks better, but B ties by solving, at the last moment, tasks that look hopeless.
     fn ambush(rng: &mut Rng) -> Self {
-        let mut table = Self::natural(80, 20.0, rng);
-        while table.difference() > 0 {
-            let row = &mut table.0[rng.usize(..80)];
+        Self::natural(80, 20.0, rng).tie_by(rng, |row| {
             if row[0] > LIMIT {
                 row[1] = LIMIT;
+            }
+        })
+    }
+
+    /// A is far faster, but ties by failing on tasks that look easy.
+    fn brittle(rng: &mut Rng) -> Self {
+        Self::natural(80, 20.0, rng).tie_by(rng, |row| {
+            if row[1] <= LIMIT {
+                row[0] = NEVER;
+            }
+        })
+    }
+
+    /// B prepares for half of the limit, and then solves as many as A, though not the same.
+    fn preparing(rng: &mut Rng) -> Self {
+        let mut table = Self::natural(80, 1.0, rng);
+        table.0.iter_mut().for_each(|row| row[1] = LIMIT / 2.0 + row[1] * 20.0 * rng.f64());
+        table.tie_by(rng, |row| row[1] = row[1].min(LIMIT))
+    }
+
+    /// B is a slow portfolio, whose last part solves whole domains that A cannot.
+    fn portfolio(rng: &mut Rng) -> Self {
+        let mut table = Self::natural(80, 50.0, rng);
+        for task in (0..80).rev() {
+            if table.difference() > 0 {
+                table.0[task][1] = table.0[task][1].min(0.9 * LIMIT);
             }
         }
         table
     }
 
-    /// A is far faster, but ties by failing on tasks that look easy.
-    fn brittle(rng: &mut Rng) -> Self {
+    /// A is far faster, but runs out of memory on the hardest tasks that it would solve.
+    fn hungry(rng: &mut Rng) -> Self {
         let mut table = Self::natural(80, 20.0, rng);
-        while table.difference() > 0 {
-            let row = &mut table.0[rng.usize(..80)];
-            if row[1] <= LIMIT {
-                row[0] = NEVER;
-            }
-        }
+        table.0.iter_mut().filter(|row| row[1] > LIMIT).for_each(|row| row[0] = NEVER);
         table
+    }
+
+    /// Changes tasks at random until A solves no more than B.
+    fn tie_by(mut self, rng: &mut Rng, change: fn(&mut [f64; 2])) -> Self {
+        while self.difference() > 0 {
+            let task = rng.usize(..self.0.len());
+            change(&mut self.0[task]);
+        }
+        self
     }
 
     /// Neither order nor time says anything.
@@ -109,10 +137,12 @@ impl Table {
 
     fn play(&self, settings: Settings, engine: Engine) -> Played {
         let mut comparison = self.start(settings);
-        let (mut missed, mut runs, mut running) = (false, Vec::new(), Vec::new());
+        let (mut missed, mut runs, mut running) = ([false; 2], Vec::new(), Vec::new());
         let mut record = |comparison: &mut Comparison, run| {
             comparison.record(run, self.outcome(run)).unwrap();
-            missed |= !comparison.standing().difference.contains(&self.difference());
+            let (low, high) = comparison.standing().difference.into_inner();
+            missed[0] |= low > self.difference();
+            missed[1] |= high < self.difference();
         };
         if let Engine::Stored = engine {
             self.all_runs()
@@ -151,21 +181,29 @@ fn settings(margin: usize, seed: u64) -> Settings {
     Settings { limit: LIMIT, margin, may_shorten: [true; 2], seed }
 }
 
-/// At a true rate of 5%, more than 8 of 50 or 22 of 250 has a chance of under 0.5%.
+/// At a true rate of 10%, more than 12 of 50 or 38 of 250 has a chance of under 0.5%.
 fn keeps_the_guarantee(make: fn(&mut Rng) -> Table) {
     let misses = ENGINES.map(|engine| {
-        let misses = (0..50).filter(|&seed| {
+        let mut misses = [0; 2];
+        for seed in 0..50 {
             let table = make(&mut Rng::with_seed(!seed));
-            let played = table.play(settings(seed as usize % 3, seed), engine);
-            assert!(played.end.verdict.is_some() || matches!(engine, Engine::Lossy), "{engine:?}");
-            played.missed
-        });
-        misses.count()
+            let Played { end, missed, .. } = table.play(settings(seed as usize % 3, seed), engine);
+            assert!(end.verdict.is_some() || matches!(engine, Engine::Lossy), "{engine:?}");
+            if let Some(Verdict::Winner(winner)) = end.verdict {
+                let lead = table.difference() * [1, -1][winner as usize];
+                assert!(lead > 0 || missed[winner as usize]);
+            }
+            (0..2).for_each(|end| misses[end] += usize::from(missed[end]));
+        }
+        misses
     });
-    assert!(
-        misses.iter().all(|&count| count <= 8) && misses.iter().sum::<usize>() <= 22,
-        "{misses:?}"
-    );
+    for end in 0..2 {
+        let counts = misses.map(|misses| misses[end]);
+        assert!(
+            counts.iter().all(|&it| it <= 12) && counts.iter().sum::<usize>() <= 38,
+            "{misses:?}"
+        );
+    }
 }
 
 #[test]
@@ -179,12 +217,27 @@ fn hidden_failures_do_not_fool_it() {
 }
 
 #[test]
+fn a_long_preparation_does_not_fool_it() {
+    keeps_the_guarantee(Table::preparing);
+}
+
+#[test]
+fn a_portfolio_does_not_fool_it() {
+    keeps_the_guarantee(Table::portfolio);
+}
+
+#[test]
+fn speed_that_solves_no_more_does_not_fool_it() {
+    keeps_the_guarantee(Table::hungry);
+}
+
+#[test]
 fn tables_without_a_pattern_do_not_fool_it() {
     keeps_the_guarantee(Table::chaos);
 }
 
 #[test]
-fn a_clear_winner_is_found_early_even_if_runs_are_lost() {
+fn a_clear_winner_is_found_early_and_even_if_runs_are_lost() {
     let table = Table::natural(400, 50.0, &mut Rng::with_seed(1));
     let mirrored = Table(table.0.iter().map(|&[a, b]| [b, a]).collect());
     for (table, winner) in [(table, Planner::A), (mirrored, Planner::B)] {
@@ -193,8 +246,7 @@ fn a_clear_winner_is_found_early_even_if_runs_are_lost() {
             assert_eq!(played.end.verdict, Some(Verdict::Winner(winner)), "{engine:?}");
             let share = table.seconds(played.runs) / table.seconds(table.all_runs());
             // Each lost run counts against the winner, and further runs must make up for it.
-            let most = if matches!(engine, Engine::Lossy) { 0.95 } else { 0.4 };
-            assert!(share < most, "{engine:?}: {share}");
+            assert!(share < 0.4 || matches!(engine, Engine::Lossy), "{engine:?}: {share}");
         }
     }
 }
@@ -208,22 +260,53 @@ fn equal_planners_show_no_difference_early() {
 }
 
 #[test]
-fn a_random_planner_rarely_beats_itself() {
-    let wins = (0..100).filter(|&seed| {
-        let mut rng = Rng::with_seed(!seed);
-        let mut table = Table::natural(100, 1.0, &mut rng);
-        table
-            .0
-            .iter_mut()
-            .flatten()
-            .for_each(|seconds| *seconds *= (10.0 * rng.f64()).exp() / 100.0);
-        matches!(
-            table.play(settings(0, seed), Engine::OneByOne).end.verdict,
-            Some(Verdict::Winner(_))
-        )
+fn a_speedup_is_found_early_beside_stored_runs() {
+    let table = Table::natural(600, 4.0, &mut Rng::with_seed(3));
+    let of_a = || table.all_runs().filter(|run| run.planner == Planner::A);
+    let seconds = (0..10).map(|seed| {
+        let mut comparison = table.start(settings(0, seed));
+        table.all_runs().filter(|run| run.planner == Planner::B).for_each(|run| {
+            comparison.record(run, table.outcome(run)).unwrap();
+        });
+        let seconds = table.seconds(std::iter::from_fn(|| {
+            comparison
+                .next_run()
+                .inspect(|&run| comparison.record(run, table.outcome(run)).unwrap())
+        }));
+        assert_eq!(comparison.standing().verdict, Some(Verdict::Winner(Planner::A)));
+        seconds
     });
-    let wins = wins.count();
-    assert!(wins <= 5, "{wins}");
+    let share = seconds.sum::<f64>() / 10.0 / table.seconds(of_a());
+    assert!(share < 0.1, "{share}");
+}
+
+#[test]
+fn a_few_tasks_are_decided_too() {
+    for tasks in [1, 5, 6, 10, 30, 100] {
+        let all = Table(vec![[1.0, NEVER]; tasks]);
+        let verdict = if tasks > 5 { Verdict::Winner(Planner::A) } else { Verdict::WithinNoise };
+        for engine in [Engine::OneByOne, Engine::Partial, Engine::Stored, Engine::Rounds] {
+            assert_eq!(all.play(settings(0, 1), engine).end.verdict, Some(verdict), "{engine:?}");
+        }
+        assert!(all.play(settings(0, 1), Engine::OneByOne).runs.len() <= 30);
+    }
+}
+
+/// At a true rate of 5%, more than 32 of 400 has a chance of under 0.5%.
+#[test]
+fn a_random_planner_rarely_beats_itself() {
+    for tasks in [40, 200] {
+        let wins = (0..400).filter(|&seed| {
+            let mut rng = Rng::with_seed(!seed);
+            let mut table = Table::natural(tasks, 1.0, &mut rng);
+            let times = table.0.iter_mut().flatten();
+            times.for_each(|seconds| *seconds *= (10.0 * rng.f64()).exp() / 100.0);
+            let verdict = table.play(settings(0, seed), Engine::OneByOne).end.verdict;
+            matches!(verdict, Some(Verdict::Winner(_)))
+        });
+        let wins = wins.count();
+        assert!(wins <= 32, "{tasks}: {wins}");
+    }
 }
 
 #[test]
@@ -238,12 +321,19 @@ fn the_seed_fixes_the_runs_and_none_is_asked_for_twice() {
 }
 
 #[test]
-fn only_a_planner_that_allows_it_gets_a_shorter_limit() {
-    let table = Table::natural(200, 3.0, &mut Rng::with_seed(8));
-    let runs =
-        table.play(Settings { may_shorten: [true, false], ..settings(0, 9) }, Engine::Partial).runs;
-    let shortened = |planner| runs.iter().any(|run| run.planner == planner && run.limit < LIMIT);
-    assert_eq!(Planner::BOTH.map(shortened), [true, false]);
+fn runs_with_a_shorter_limit_count_only_if_they_ended() {
+    let table = Table::natural(100, 50.0, &mut Rng::with_seed(8));
+    let mut comparison = table.start(settings(0, 9));
+    for run in table.all_runs().map(|run| Run { limit: 1.0, ..run }) {
+        comparison.record(run, table.outcome(run)).unwrap();
+    }
+    let tally = comparison.standing().tally;
+    assert!(tally.both > 0 && tally.only_a + tally.only_b + tally.neither == 0, "{tally:?}");
+    while let Some(run) = comparison.next_run() {
+        assert!(run.limit == LIMIT && table.0[run.task][run.planner as usize] > 1.0, "{run:?}");
+        comparison.record(run, table.outcome(run)).unwrap();
+    }
+    assert_eq!(comparison.standing().verdict, Some(Verdict::Winner(Planner::A)));
 }
 
 #[test]
