@@ -84,7 +84,7 @@ fn no_job_is_started_for_what_the_runner_would_refuse() {
     hub.accept(|lab| {
         private(lab, "taken", "authors = ['sam']\nrepeats = 2");
         lab.edit("planalyze.toml", "[limits]", "max_cpu_hours = 1\n[limits]");
-        lab.experiment("dear", &[PLANNER], "[limits]\ntime = '1h'");
+        lab.experiment("dear", &[PLANNER], "epoch = 2\n[limits]\ntime = '1h'");
         lab.experiment("later", &[PLANNER], "repeats = 2\nstart_after = 2999-01-01T00:00:00Z");
         lab.walker("walker", "", "");
         lab.experiment("bare", &["walker"], "");
@@ -100,7 +100,7 @@ fn no_job_is_started_for_what_the_runner_would_refuse() {
     hub.accept(|lab| private(lab, "keyless", "repeats = 3"));
     agree(&hub, &["PLANALYZE_KEY is not set"]);
 
-    hub.accept(|lab| lab.experiment("fine", &[PLANNER], "[limits]\ntime = '9s'"));
+    hub.accept(|lab| lab.experiment("fine", &[PLANNER], "epoch = 3"));
     assert_eq!(hub.planalyze(&["ci", "plan"]).exits(0).json()["shards"], json!(["1/1"]));
 }
 
