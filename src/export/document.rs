@@ -94,6 +94,7 @@ pub(super) fn caveats(analysis: &Analysis) -> Vec<String> {
         "imported-limits",
         "imported-late",
         "untimed",
+        "costless",
         "not-run",
         "unbounded",
         "disqualified",

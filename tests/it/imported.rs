@@ -239,3 +239,18 @@ fn going_public_shows_no_imported_planner_that_was_dropped() {
     let has_page = |state| lab.root.join(format!("../site/experiments/old/{state}.html")).exists();
     assert_eq!([private, public].map(has_page), [false, true]);
 }
+
+#[test]
+fn a_limit_outweighs_a_claim_and_a_missing_cost_is_said() {
+    let lab = Lab::empty();
+    let runs = [
+        ("a d/p1", solved(1)),
+        ("b d/p1", json!({ "coverage": 1, "cost": "n/a" })),
+        ("c d/p1", json!({ "coverage": 0, "unsolvable": 1, "out_of_memory": true })),
+        ("d d/p1", json!({ "coverage": 0, "unsolvable": 1, "error": "timeout" })),
+    ];
+    lab.write("../p", properties(&runs));
+    lab.planalyze(&["import", "../p", "--name", "e"]).exits(0);
+    assert_eq!(column(&lab.runs("e"), "/outcome"), ["solved", "solved", "memout", "timeout"]);
+    assert!(kinds(&report(&lab, &["e"])).contains(&"costless"));
+}

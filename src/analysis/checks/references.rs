@@ -37,6 +37,19 @@ impl Checks<'_> {
                 )
             },
         );
+        let grid = self.grid;
+        let costless = |run: &Run| {
+            let (task, judged) = (run.cell.task, &run.judgement);
+            grid.best_cost[task].or(grid.known_cost(task, false))?;
+            (run.is_imported() && judged.outcome == Outcome::Solved && judged.cost.is_none())
+                .then(String::new)
+        };
+        self.about(("costless", CheckSeverity::Warning), costless, |n, whose| {
+            format!(
+                "No cost is known for {} of {whose}, for a quality of 0.",
+                count(n, "solved run")
+            )
+        });
         self.about(
             ("not-run", CheckSeverity::Warning),
             |run| (run.judgement.outcome == Outcome::NotRun).then(String::new),

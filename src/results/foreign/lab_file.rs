@@ -8,13 +8,14 @@ use crate::lab::imported::{ImportedPlanner, LabRun, Properties};
 use crate::lab::{Better, MetricKind, Outcome};
 use crate::run::schedule::Row;
 
-/// Attributes with which parsers in common use flag an outcome, the weightiest first.
+/// Attributes with which parsers in common use flag an outcome, the weightiest first. Some set
+/// `unsolvable` for a search within the planner, though the planner went on until a limit.
 const FLAGS: [(&str, Outcome); 5] = [
     ("has_invalid_plans", Outcome::Invalid),
     ("invalid_plan", Outcome::Invalid),
-    ("unsolvable", Outcome::Unsolvable),
     ("out_of_memory", Outcome::Memout),
     ("out_of_time", Outcome::Timeout),
+    ("unsolvable", Outcome::Unsolvable),
 ];
 
 pub struct LabFile<'a> {
@@ -85,6 +86,9 @@ impl<'a> LabFile<'a> {
                 (Outcome::Invalid, Some("the imported file calls a plan invalid".into()))
             }
             _ if is_solved => (Outcome::Solved, None),
+            (Some(Outcome::Unsolvable), Some(limit @ (Outcome::Timeout | Outcome::Memout))) => {
+                (limit, None)
+            }
             (Some(outcome), _) => (outcome, None),
             (_, Some(Outcome::Error)) => {
                 (Outcome::Error, word.into_iter().chain(unexplained()).reduce(|a, b| a + "\n" + &b))
