@@ -40,11 +40,11 @@ fn sentences(analysis: &Analysis) -> [String; 2] {
                 .collect();
             let standing = match solved - coverage(pair.planners[1]) {
                 0 => format!("{} each solve {solved} of {tasks}", figure::list(&tied, "planner")),
-                lead => format!(
-                    "{name} solves {solved} of {tasks}, {lead} more than {} {}",
-                    pair.b,
-                    lead_clause(comparison, lead)
-                ),
+                lead => {
+                    further = lead_sentence(comparison, lead);
+                    let test = test_clause(comparison.coverage_test);
+                    format!("{name} solves {solved} of {tasks}, {lead} more than {} {test}", pair.b)
+                }
             };
             let both = match tied.len() {
                 ..=2 => "both".into(),
@@ -52,7 +52,7 @@ fn sentences(analysis: &Analysis) -> [String; 2] {
             };
             let quality = pair.planners.map(|p| analysis.planners[p].scores?.quality);
             let quality = quality[0].zip(quality[1]).map(<[f64; 2]>::from);
-            further = further_sentences(comparison, [pair.a, pair.b], &both, quality);
+            further += &further_sentences(comparison, [pair.a, pair.b], &both, quality);
             standing + &caveat
         }
     };
@@ -115,26 +115,18 @@ pub fn pair_sentence(comparison: &Comparison, [a, b]: [&str; 2]) -> String {
     format!("{coverage}.{}", further_sentences(comparison, [a, b], "both", None))
 }
 
-fn verdict(test: Test) -> String {
-    let verdict = if test.significant { "" } else { "not significant, " };
-    format!("{verdict}{}", figure::p_clause(test))
-}
-
 pub(super) fn test_clause(test: Test) -> String {
-    format!("({})", verdict(test))
+    let verdict = if test.significant { "" } else { "not significant, " };
+    format!("({verdict}{})", figure::p_clause(test))
 }
 
-/// The test of a `lead` in coverage, with its counts where the lead does not give them.
-fn lead_clause(comparison: &Comparison, lead: usize) -> String {
-    let Comparison { wins, losses, coverage_test, copies, .. } = *comparison;
+/// The counts that a `lead` in coverage was tested on, where the lead does not give them.
+fn lead_sentence(&Comparison { wins, losses, copies, .. }: &Comparison, lead: usize) -> String {
     if (wins, losses) == (lead, 0) {
-        return test_clause(coverage_test);
+        return String::new();
     }
     let distinct = if copies > 0 { "distinct " } else { "" };
-    format!(
-        "({wins} : {losses} in {distinct}tasks that only one solves, {})",
-        verdict(coverage_test)
-    )
+    format!(" In {distinct}tasks that only one solves, it is {wins} : {losses}.")
 }
 
 fn tasks(number: usize, comparison: &Comparison) -> String {

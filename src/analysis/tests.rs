@@ -174,8 +174,8 @@ fn copies_count_once_in_a_pair_and_in_its_test() {
     assert_close(pair.coverage_test.p, 18.0 / 256.0);
     assert_eq!(
         analysis.finding,
-        "a solves 8 of 9 tasks, 7 more than b (7 : 1 in distinct tasks that only one solves, not \
-         significant, p = 0.070)."
+        "a solves 8 of 9 tasks, 7 more than b (not significant, p = 0.070). In distinct tasks that \
+         only one solves, it is 7 : 1."
     );
 }
 

@@ -115,10 +115,9 @@ fn comparisons_count_only_real_tests_and_say_what_differs() {
     lab.write("catalog/domains/walk/copy.pddl", problem(2));
     label(&[], "Some tasks are copies");
     let finding = report(&lab, &["first"])["finding"].to_string();
-    assert!(
-        finding
-            .contains("7 more than none (6 : 0 in distinct tasks that only one solves, p = 0.031)")
-    );
+    assert!(finding.contains(
+        "7 more than none (p = 0.031). In distinct tasks that only one solves, it is 6 : 0."
+    ));
     lab.planalyze(&["report", "first", "--against", "none"]).says("6 shared tasks (p = 0.031)");
 }
 
