@@ -298,13 +298,10 @@ fn a_shallow_checkout_fetches_the_history_that_it_needs() {
     check.says("Adds the experiment `proposed`").says("executes 3 new runs");
 
     let job = shallow(&server.url);
-    hub.planalyze_in(&job, &["run", "--publish"])
-        .exits(0)
-        .says("bad is held")
-        .says("Executed 3 runs");
+    hub.planalyze_in(&job, &["run", "--publish"]).exits(0).snapshot_stderr();
     let asked = hub.api().requests.len();
     let next = shallow(&server.url);
-    hub.planalyze_in(&next, &["run", "--publish"]).exits(0).says("bad is held");
+    hub.planalyze_in(&next, &["run", "--publish"]).exits(0).snapshot_stderr();
     assert_eq!(
         (hub.api().requests.len(), &*next.git(&["rev-list", "--count", "HEAD"])),
         (asked, "1")

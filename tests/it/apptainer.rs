@@ -86,7 +86,7 @@ fn a_recipe_may_not_reach_the_computer_that_builds_it() {
     let lab = StandIn::new();
     lab.write("catalog/planners/entry/planner.toml", "apptainer = 'Apptainer'\n");
     lab.write("catalog/planners/entry/Apptainer", "Bootstrap: scratch\n%setup\n  true\n");
-    lab.planalyze(&["check"]).exits(1).says("Apptainer:2").says("outside the container");
+    lab.planalyze(&["check"]).exits(1).snapshot();
 }
 
 #[test]

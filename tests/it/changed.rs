@@ -39,7 +39,7 @@ fn follows_each_build(lab: &Lab, part: &str, make: impl Fn(u32)) {
     make(22);
     assert_eq!(state(lab), "pending");
     lab.write("catalog/domains/walk/p2.pddl", crate::support::problem(2));
-    lab.run(&[]).says("p@default has changed").says(part).says("Executed 2 runs");
+    lab.run(&[]).snapshot_stderr().says(part);
     assert_eq!(builds(lab), [22, 22]);
     assert_eq!(column(&lab.runs("first"), "/attempts"), [1, 1]);
 
@@ -173,7 +173,7 @@ fn files_may_list_a_checkout_outside_the_lab() {
     let lab =
         with_planner("command = ['true']\nfiles = ['TEMP/checkout', '../../../../notes.txt']");
     lab.planalyze(&["check"]).exits(0).says("this computer has no file at");
-    lab.planalyze(&["run", "--allow-host"]).exits(2).says("not on this computer");
+    lab.planalyze(&["run", "--allow-host"]).exits(2).snapshot_stderr();
     lab.write("../checkout/src/search.py", "1");
     lab.write("../notes.txt", "1");
     lab.run(&[]);
@@ -192,7 +192,7 @@ fn run_leaves_pending_what_check_rejects() {
     lab.walker("walker", "", "[config.default]\nargs = ['{domain}']");
     lab.write("experiments/first.toml", "planners = ['walker']\ntasks = ['walk', 'text']");
     for (arguments, code) in [(&["check"][..], 1), (&["run", "--allow-host"], 2)] {
-        lab.planalyze(arguments).exits(code).says("broken.pddl").says("files with no domain");
+        lab.planalyze(arguments).exits(code).snapshot_stderr();
     }
     assert_eq!(column(&lab.runs("first"), "/problem"), ["p1"]);
 }
@@ -209,7 +209,7 @@ fn an_lfs_pointer_is_no_task_and_no_planner() {
             &format!("catalog/{file}"),
             "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n",
         );
-        lab.planalyze(&["run", "--allow-host"]).exits(2).says(file).says("git lfs pull");
+        lab.planalyze(&["run", "--allow-host"]).exits(2).snapshot_stderr();
     }
 }
 

@@ -24,11 +24,8 @@ fn a_hidden_edit_publishes_nothing_in_the_clear() {
         lab.edit(EXPERIMENT, "private", "public");
         lab.git(&["add", "--update"]);
         assert_eq!(lab.git(&["status", "--porcelain"]), "");
-        lab.planalyze(&PUBLISH).exits(2).says("secret is private");
-        with_key(&lab, &key, &PUBLISH)
-            .exits(0)
-            .says("Executed 2 runs")
-            .says("the commit's files are used");
+        lab.planalyze(&PUBLISH).exits(2).snapshot_stderr();
+        with_key(&lab, &key, &PUBLISH).exits(0).snapshot_stderr();
         assert_eq!(markers_in_history(&remote), 0);
         assert_eq!(lab.root.join(".git/planalyze/copies").read_dir().unwrap().count(), 0);
     }
@@ -60,7 +57,7 @@ fn a_link_into_an_ignored_folder_is_not_approved() {
         std::fs::rename(&link, link.parent().unwrap().join(target)).unwrap();
         symlink(target, link).unwrap();
         let remote = lab.push();
-        lab.planalyze(&PUBLISH).exits(2).says("cannot read it");
+        lab.planalyze(&PUBLISH).exits(2).snapshot_stderr();
         assert_eq!(git(&remote, &["branch", "--list", "results"]), "");
     }
 }
@@ -72,7 +69,7 @@ fn an_ignored_file_is_no_part_of_a_published_planner() {
     lab.write("catalog/planners/walker/.tuning", "true");
     lab.write(".gitignore", ".tuning");
     lab.push();
-    lab.planalyze(&PUBLISH).exits(2).says("`.tuning` matches no file");
+    lab.planalyze(&PUBLISH).exits(2).snapshot_stderr();
 }
 
 #[test]
@@ -93,16 +90,13 @@ fn a_split_index_and_a_sparse_checkout_publish_the_whole_commit() {
         Lab::clone_of(&remote).planalyze(&PUBLISH).exits(0).says("Nothing to run");
         lab.experiment("second", &["walker"], "");
         if lab.root.join("catalog").exists() {
-            let summary = lab
-                .planalyze(&["check", "--base", "origin/main"])
-                .exits(0)
-                .says("Adds the experiment");
+            let summary = lab.planalyze(&["check", "--base", "origin/main"]).exits(0).snapshot();
             assert!(!summary.stdout.contains("Changes"), "{summary:?}");
         }
         let status = lab.planalyze(&["status"]);
         match lab.root.join("catalog/domains/walk/p2.pddl").exists() {
             true => status.exits(0),
-            false => status.exits(2).says("git sparse-checkout add"),
+            false => status.exits(2).snapshot(),
         };
     }
 }
@@ -144,7 +138,7 @@ fn benchmarks_and_a_planners_source_may_be_submodules() {
     lab.git(&["submodule", "--quiet", "update", "--remote"]);
     lab.push();
     lab.git(&["fetch", "--quiet"]);
-    lab.planalyze(&["check", "--base", "HEAD~1"]).exits(0).says("executes 1 new run");
+    lab.planalyze(&["check", "--base", "HEAD~1"]).exits(0).snapshot();
     // A pull leaves a submodule where it was, and an edit in one may be hidden too.
     clone.git(&["pull", "--quiet", "--ff-only"]);
     clone.planalyze(&PUBLISH).exits(0).says("Executed 1 run");
@@ -155,7 +149,7 @@ fn benchmarks_and_a_planners_source_may_be_submodules() {
     assert_eq!(lab.executions(), ["1", "2"]);
 
     drop(source_at);
-    Lab::clone_of(&remote).planalyze(&PUBLISH).exits(2).says("walker/src is not fetched");
+    Lab::clone_of(&remote).planalyze(&PUBLISH).exits(2).snapshot_stderr();
 }
 
 fn track_in_lfs(lab: &Lab, pattern: &str) {
@@ -182,11 +176,11 @@ fn benchmarks_and_a_planners_source_may_be_in_lfs() {
     assert_eq!(column(&lab.runs("first"), "/outcome"), ["solved"; 2]);
 
     lab.write("catalog/domains/walk/p3.pddl", problem(3));
-    lab.planalyze(&["check", "--base", "origin/main"]).exits(0).says("executes 1 new run");
+    lab.planalyze(&["check", "--base", "origin/main"]).exits(0).snapshot();
     lab.push();
     std::fs::remove_dir_all(remote.join("lfs")).unwrap();
     clone.git(&["pull", "--quiet", "--ff-only"]);
-    clone.planalyze(&PUBLISH).exits(2).says("p3.pddl is not fetched from LFS");
+    clone.planalyze(&PUBLISH).exits(2).snapshot_stderr();
     assert_eq!(stored_attempts(&remote, "results").len(), 2);
 }
 
@@ -248,8 +242,7 @@ fn labs_in_one_repository_keep_their_own_results_and_keys() {
             .exits(0)
             .says("Executed 2 runs");
     }
-    lab.planalyze(&["-C", "a", "retract", "--machine", "default", "--reason", "x"])
-        .says("Retracted 2");
+    lab.planalyze(&["-C", "a", "retract", "--machine", "default", "--reason", "x"]).snapshot();
     for ((folder, planner), key) in labs() {
         for which in ["--trials", "--published"] {
             with_key(&lab, key, &["-C", folder, "report", "main", which])

@@ -21,17 +21,17 @@ fn a_retraction_takes_only_the_named_run_and_can_be_undone() {
     let id = before[0]["id"].as_str().unwrap();
     let retract = |args: &[&str]| lab.planalyze(&[&["retract", "--reason", "x"], args].concat());
     retract(&[&id[..1]]).exits(2).says("at least 6 digits");
-    retract(&[id, "abcdefgh"]).exits(2).says("no stored run's id starts with `abcdefgh`");
+    retract(&[id, "abcdefgh"]).exits(2).snapshot();
     assert_eq!(lab.runs("e"), before);
     for _ in 0..2 {
-        retract(&[&id[..6].to_uppercase()]).exits(0).says("Retracted 1");
+        retract(&[&id[..6].to_uppercase()]).exits(0).snapshot();
         assert_eq!(lab.runs("e"), before[1..]);
-        lab.planalyze(&["retract", "--undo", "--machine", "default"]).exits(0).says("Restored 1");
+        lab.planalyze(&["retract", "--undo", "--machine", "default"]).exits(0).snapshot();
         assert_eq!(lab.runs("e"), before);
     }
     retract(&[id]).exits(0);
     lab.run(&[]);
-    retract(&[id, "--undo"]).exits(0).says("the later attempt counts");
+    retract(&[id, "--undo"]).exits(0).snapshot();
     assert_eq!(column(&lab.runs("e"), "/attempts"), [2, 1]);
 }
 

@@ -61,7 +61,7 @@ fn a_power_cut_loses_no_run_that_was_reported_as_stored() {
         let disk = disk.after_power_cut(name);
         let lab = disk.lab();
         lab.planalyze(&["report", "first", which]).exits(0).says("solves 3 of 3");
-        lab.planalyze(&["repair"]).exits(0).says("The store is whole");
+        lab.planalyze(&["repair"]).exits(0).snapshot();
         lab.git(&["fsck", "--strict"]);
     };
     disk.lab().run(&[]).says("committed as trials");
@@ -120,7 +120,7 @@ fn a_bad_byte_in_the_journal_is_named_and_costs_one_run() {
     let Some(byte) = journal.get_mut(100) else { return };
     *byte ^= 1;
     std::fs::write(&path, journal).unwrap();
-    lab.run(&[]).says("trials.journal is damaged from byte 0").says("Executed 2 runs");
+    lab.run(&[]).snapshot_stderr();
     assert_eq!(lab.executions(), ["1", "1", "2", "3"]);
 }
 
@@ -217,7 +217,7 @@ fn a_file_that_was_edited_on_the_results_branch_is_restored() {
     editor.commit();
     editor.git(&["push", "--quiet"]);
     lab.planalyze(&PUBLISH).exits(2).says(&path).says("planalyze repair");
-    lab.planalyze(&["repair"]).exits(1).says("--restore");
+    lab.planalyze(&["repair"]).exits(1).snapshot();
     lab.planalyze(&["repair", "--restore"]).exits(0);
     Lab::clone_of(&remote).planalyze(&["report", "first"]).exits(0).says("solves 2 of 2");
 }

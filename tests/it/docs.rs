@@ -68,9 +68,7 @@ fn the_file_references_examples_make_a_sound_lab() {
     lab.write("catalog/domains/walk/p1.pddl", problem(1));
     lab.write("catalog/domains/walk/p2.pddl", problem(2));
     lab.write("catalog/domains/formulas/small.cnf", "p cnf 1 1\n1 0\n");
-    lab.planalyze(&["check", "--fix"])
-        .exits(0)
-        .says("1 planner, 3 tasks in 2 domains and 1 experiment: 0 errors");
+    lab.planalyze(&["check", "--fix"]).exits(0).snapshot();
     lab.planalyze(&["status"]).says("0/24");
 }
 

@@ -62,7 +62,7 @@ fn labs_in_folders_keep_their_runs_states_and_links() {
             ask(&["key", "--adopt"]);
         }
         let at = ["-C", "a", "report", "main", "--at", stored["b"]["state"].as_str().unwrap()];
-        with_key(&lab, KEY, &at).exits(2).says("no completed state");
+        with_key(&lab, KEY, &at).exits(2).snapshot();
     }
 }
 
@@ -167,7 +167,7 @@ fn no_lab_takes_the_results_of_format_1_from_another() {
         ask(folder, &["key", "--adopt"]).exits(0);
         for (folder, other) in [("a", "b"), ("b", "a")] {
             ask(folder, &cited(folder)).exits(0);
-            ask("c", &cited(other)).exits(2).says("completed state");
+            ask("c", &cited(other)).exits(2).snapshot();
         }
     }
 }

@@ -70,7 +70,7 @@ fn a_number_keeps_its_exponent_and_a_pattern_that_never_matches_is_pointed_out()
     lab.walker("walker", &format!("{prints}'"), metrics);
     lab.walker("other", &format!("{prints} Nodes: 1'"), metrics);
     lab.experiment("first", &["walker", "other"], "");
-    let run = lab.run(&[]).says("`nodes` matched in no solved run of walker@");
+    let run = lab.run(&[]).snapshot_stderr();
     assert_eq!(run.stderr.matches("matched in no").count(), 1);
     let read = &lab.runs("first")[0]["metrics"];
     let read = ["search_time", "big", "hash"].map(|name| read[name].clone());
@@ -155,9 +155,7 @@ fn an_import_changes_no_task_and_lists_what_it_leaves() {
     lab.write("../more/walk/pfile3", problem(3));
     lab.write("../more/blk/blk.pddl", DOMAIN);
     lab.write("../more/blk/problems/blk.pddl", problem(4));
-    lab.planalyze(&["import", "../more"])
-        .says("does not end in .pddl")
-        .says("a domain file has this name");
+    lab.planalyze(&["import", "../more"]).snapshot();
     let old = |list: &str| {
         let line = list.lines().find(|line| line.starts_with("walk/p1 ")).expect(list);
         line.split_whitespace().last().unwrap().to_owned()

@@ -142,7 +142,7 @@ fn a_retry_does_not_show_which_runs_were_errors() {
         .exits(0)
         .says("2 errors by walker");
     let retract = ["retract", runs[0]["id"].as_str().unwrap(), "--reason", "x", "--publish"];
-    with_key(&lab, &key, &retract).exits(0).says("Retracted 1 published attempt.");
+    with_key(&lab, &key, &retract).exits(0).snapshot();
     Lab::clone_of(&remote).planalyze(&["status"]).says("7/8");
     with_key(&lab, &key, &[&retract[..], &["--undo"]].concat()).exits(0);
 
@@ -207,9 +207,9 @@ fn retracting_a_retry_does_not_show_which_runs_it_had() {
     let since = jiff::Timestamp::now().to_string();
     ask(&[&PUBLISH[..], &["--retry", "error"]].concat());
     let retract = ["retract", "--since", &since, "--reason", "x", "--publish"];
-    ask(&retract).says("Retracted 2 published attempts");
+    ask(&retract).snapshot();
     ask(&["report", "secret"]).says("2 errors by walker");
-    ask(&[&retract[..], &["--undo"]].concat()).says("Restored 2");
+    ask(&[&retract[..], &["--undo"]].concat()).snapshot();
     ask(&["report", "secret"]).says("3 of 3");
     ask(&retract);
 

@@ -48,7 +48,7 @@ fn a_pull_does_not_make_a_clone_forget_what_the_remote_lost() {
         lab.git(&["pull", "--quiet", "--prune", "--ff-only"]);
         lab.git(&["reflog", "expire", "--expire=now", "--all"]);
         lab.git(&["gc", "--quiet", "--prune=now"]);
-        lab.planalyze(&PUBLISH).exits(2).says("planalyze repair --restore");
+        lab.planalyze(&PUBLISH).exits(2).snapshot_stderr();
         lab.planalyze(&["report", "second", "--at", &cited]).exits(0).says("has lost results");
         if how == "rewind" {
             // No command had ever looked at this clone's results.
@@ -56,8 +56,8 @@ fn a_pull_does_not_make_a_clone_forget_what_the_remote_lost() {
             bystander.planalyze(&PUBLISH).exits(2).says("has lost results");
         }
 
-        lab.planalyze(&["repair"]).exits(1).says("--restore");
-        lab.planalyze(&["repair", "--restore"]).exits(0).says("Restored");
+        lab.planalyze(&["repair"]).exits(1).snapshot();
+        lab.planalyze(&["repair", "--restore"]).exits(0).snapshot();
         lab.planalyze(&PUBLISH).exits(0).says("Nothing to run");
         assert_eq!((state(&Lab::clone_of(&remote), "second"), lab.executions().len()), (cited, 0));
     }
@@ -207,8 +207,8 @@ fn a_copy_with_no_logs_is_not_whole_until_the_advice_is_followed() {
     git(lab.temp.path(), &["clone", "--quiet", "--bare", "--no-local", "remote.git", "copy.git"]);
     let clone = Lab::clone_of(lab.temp.path().join("copy.git"));
     let (all, both) = ("refs/planalyze/logs/*", "refs/planalyze/logs/*:refs/planalyze/logs/*");
-    clone.planalyze(&["repair"]).exits(1).says("origin lacks 2").says(both);
+    clone.planalyze(&["repair"]).exits(1).snapshot();
     clone.git(&["fetch", "--quiet", remote.to_str().unwrap(), both]);
     clone.git(&["push", "--quiet", "origin", all]);
-    clone.planalyze(&["repair"]).exits(0).says("whole");
+    clone.planalyze(&["repair"]).exits(0).snapshot();
 }

@@ -21,10 +21,7 @@ fn it_counts_what_merging_would_run() {
     lab.run(&["--publish"]);
     let check = || lab.planalyze(&["check", "--base", "origin/main"]);
     lab.edit("experiments/first.toml", "share", "description = 'Reworded.'\nshare");
-    check()
-        .exits(0)
-        .says("Merging runs nothing. It reuses 2 stored runs.")
-        .says("Changes the experiment `first`");
+    check().exits(0).snapshot();
 
     // The new task is one run, though two experiments ask for it.
     lab.write("catalog/domains/walk/p3.pddl", problem(3));
@@ -40,7 +37,7 @@ fn it_counts_what_merging_would_run() {
     lab.edit("planalyze.toml", "[limits]", "max_cpu_hours = 0.01\n[limits]");
     check().exits(1).snapshot();
     lab.push();
-    lab.planalyze(&["run", "--publish", "--allow-host"]).exits(2).says("max_cpu_hours is 0.01");
+    lab.planalyze(&["run", "--publish", "--allow-host"]).exits(2).snapshot_stderr();
     assert_eq!(lab.executions(), ["3"]);
 }
 

@@ -76,12 +76,12 @@ fn what_needs_no_remote_needs_no_git() {
     lab.planalyze(&PUBLISH).exits(0);
     lab.experiment("second", &["b"], "epoch = 2");
     let without = |args: &[&str]| Output::of(lab.command(args).env("PATH", "/nowhere"));
-    without(&["check", "--base", "origin/main"]).exits(0).says("Adds the experiment `second`");
+    without(&["check", "--base", "origin/main"]).exits(0).snapshot();
     without(&["run"]).exits(0).says("Executed 2 runs");
     without(&["report", "first"]).exits(0).says("solves 2 of 2");
     without(&["site", "--out", "../site"]).exits(0);
-    without(&["repair"]).exits(0).says("whole");
-    without(&PUBLISH).exits(2).says("needs the `git` program");
+    without(&["repair"]).exits(0).snapshot();
+    without(&PUBLISH).exits(2).snapshot_stderr();
 }
 
 #[test]
@@ -112,12 +112,12 @@ fn a_fork_reads_the_labs_results_and_not_its_own_old_copy() {
     fork.git(&["config", "planalyze.remote", "origin"]);
     assert_eq!(states(), ["done", "pending"]);
     fork.git(&["config", "planalyze.remote", "gone"]);
-    fork.planalyze(&["status"]).exits(2).says("git config planalyze.remote");
+    fork.planalyze(&["status"]).exits(2).snapshot();
     fork.git(&["config", "--unset", "planalyze.remote"]);
 
     // Under any name, the one remote with results is the lab's; one with more casts doubt.
     fork.git(&["remote", "rename", "upstream", "lab"]);
-    fork.planalyze(&["status"]).exits(2).says("origin or lab");
+    fork.planalyze(&["status"]).exits(2).snapshot();
     fork.git(&["remote", "remove", "origin"]);
     fork.git(&["remote", "add", "other", "../nowhere.git"]);
     assert_eq!(states(), ["pending", "done"]);
@@ -151,13 +151,13 @@ fn a_partial_clone_reads_and_publishes() {
             job.git(&["rev-list", "--objects", "--missing=print", "origin/results"]).contains('?')
         );
         job.planalyze(&["status"]).exits(0).says("1/2");
-        job.planalyze(&["check", "--base", "HEAD~1"]).exits(0).says("Changes the domain `walk`");
+        job.planalyze(&["check", "--base", "HEAD~1"]).exits(0).snapshot();
         job.planalyze(&PUBLISH).exits(0).says("Executed 1 run");
         job.planalyze(&["log", job.runs("first")[0]["id"].as_str().unwrap()])
             .exits(0)
             .says("Steps: 1");
         job.planalyze(&["site", "--out", "../site"]).exits(0);
-        job.planalyze(&["repair"]).exits(0).says("whole");
+        job.planalyze(&["repair"]).exits(0).snapshot();
         assert_eq!(stored_attempts(&remote, "results").len(), 3);
     }
 }
@@ -177,7 +177,7 @@ fn gits_newer_formats_work() {
         lab.run(&[]);
         let remote = lab.push();
         lab.planalyze(&PUBLISH).exits(0).says("Executed 12 runs");
-        lab.planalyze(&["repair"]).exits(0).says("whole");
+        lab.planalyze(&["repair"]).exits(0).snapshot();
         Lab::clone_of(&remote).planalyze(&PUBLISH).exits(0).says("Nothing to run");
     }
 }
@@ -190,7 +190,7 @@ fn a_partial_clone_works_out_approvals() {
     hub.accept(|lab| lab.write("catalog/people/ada.toml", "role = 'admin'\nname = 'Ada'"));
     git(hub.remote().as_ref(), &["config", "uploadpack.allowFilter", "true"]);
     let job = Lab::clone_with(format!("file://{}", hub.remote()), &["--filter=tree:0"]);
-    hub.planalyze_in(&job, &["run", "--publish"]).exits(0).says("bad is held");
+    hub.planalyze_in(&job, &["run", "--publish"]).exits(0).snapshot_stderr();
 }
 
 #[test]
@@ -214,8 +214,8 @@ fn a_push_url_of_another_repository_is_named_as_the_cause() {
     git(lab.temp.path(), &["clone", "--quiet", "--bare", "remote.git", "other.git"]);
     lab.git(&["remote", "set-url", "--push", "origin", "../other.git"]);
     lab.planalyze(&PUBLISH);
-    lab.planalyze(&PUBLISH).exits(2).says("push URL");
-    lab.planalyze(&["repair", "--restore"]).exits(2).says("push URL");
+    lab.planalyze(&PUBLISH).exits(2).snapshot_stderr();
+    lab.planalyze(&["repair", "--restore"]).exits(2).snapshot();
     lab.git(&["config", "--unset", "remote.origin.pushurl"]);
     lab.planalyze(&["repair", "--restore"]).exits(0);
     lab.planalyze(&PUBLISH).exits(0).says("Nothing to run");

@@ -229,12 +229,10 @@ fn retracted_runs_are_pending_again() {
     let lab = lab();
     let run = lab.runs("first")[1]["id"].as_str().unwrap().to_owned();
     lab.planalyze(&["retract", "--reason", "noise"]).exits(2);
-    lab.planalyze(&["retract", "--hostname", "elsewhere", "--reason", "noise"])
-        .exits(0)
-        .says("Retracted 0");
+    lab.planalyze(&["retract", "--hostname", "elsewhere", "--reason", "noise"]).exits(0).snapshot();
     lab.planalyze(&["retract", "--machine", "default", "--reason", "noise", "--dry-run"])
-        .says("Would retract 2");
-    lab.planalyze(&["retract", &run, "--reason", "noise"]).exits(0).says("Retracted 1");
+        .snapshot();
+    lab.planalyze(&["retract", &run, "--reason", "noise"]).exits(0).snapshot();
     assert_eq!(lab.runs("first").len(), 1);
     lab.run(&[]);
     assert_eq!(lab.executions(), ["2"]);
@@ -246,11 +244,7 @@ fn a_planner_that_always_fails_is_reported_with_its_log() {
     let lab = Lab::with_tasks(4);
     lab.script_planner("broken", "printf '::error::no licence\\033[2J\\n' >&2; exit 9", "");
     lab.experiment("first", &["broken"], "");
-    let output = lab
-        .run(&[])
-        .says("broken failed on each of its first 3 runs")
-        .says("exit code 9")
-        .says("no licence");
+    let output = lab.run(&["-j", "1"]).snapshot_stderr();
     assert!(!output.stderr.contains('\x1b') && !output.stdout.contains('\x1b'));
 }
 

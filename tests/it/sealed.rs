@@ -182,7 +182,7 @@ fn a_checkout_from_when_it_was_public_opens_nothing() {
     lab.push();
     with_key(&lab, &key, &PUBLISH).exits(0);
     let output =
-        with_key(&stale, &key, &[&PUBLISH[..], &["secret"]].concat()).exits(0).says("passed over");
+        with_key(&stale, &key, &[&PUBLISH[..], &["secret"]].concat()).exits(0).snapshot_stderr();
     assert_eq!((markers_in_history(&remote), output.stdout.as_str()), (0, ""));
     with_key(&stale, &key, &["site", "--out", "../site"]).exits(0);
     assert!(!stale.read("../site/experiments/secret/index.html").contains("solves"));

@@ -47,21 +47,15 @@ fn a_stable_system_gets_its_smallest_sizes() {
     assert_eq!((&report["verdict"], &report["stable_from"]), (&json!("stable"), &json!(3)));
     assert_eq!(report["class"], "independent-cycles");
     assert_eq!(report["mailboxes"], json!({"left": 3, "right": 2}));
-    solve(folder.path(), &["--no-pre-analysis"])
-        .says("Stable from: 3 (the smallest such size)\nProof: saturation\nClass: none")
-        .says("Synchronizable: no (an observation, not a proof)");
-    solve(folder.path(), &["--verdict-only"]).says("a smaller size may do").says("states: 0");
+    solve(folder.path(), &["--no-pre-analysis"]).snapshot();
+    solve(folder.path(), &["--verdict-only"]).snapshot();
 }
 
 #[test]
 fn an_unstable_system_gets_a_witness() {
     let witness = &report("storm-02", &[])["witness"];
     assert!(witness["peer"].is_string() && witness["cycle"][0]["label"].is_string());
-    solve(&project().join(CATALOG).join("firehose-01.peers"), &[])
-        .exits(0)
-        .says("Verdict: unstable\nProof: lagging-receiver")
-        .says("stage0 falls ever further behind")
-        .says("source: (0, \"item0!\", 0)");
+    solve(&project().join(CATALOG).join("firehose-01.peers"), &[]).exits(0).snapshot();
 }
 
 #[test]
@@ -100,12 +94,7 @@ fn machines_and_offers_are_read_and_the_verdict_is_for_mailboxes() {
         |lines: &str| format!(".outputs\r\n.state graph\r\n{lines}\r\n.marking a\r\n.end\r\n");
     let machines = ["a 2 ! hi a", "a 2 ! hi b -- not taken", "a 0 ? hi a"].map(machine).concat();
     lab.write("system.txt", format!("\u{feff}{machines}"));
-    lab.planalyze(&["solve", "stability", "system.txt"])
-        .exits(0)
-        .says("Verdict: unstable")
-        .says("Communication: mailboxes (one queue for each peer")
-        .says("Never received: hi from 1 to 2")
-        .says("0: (a, \"2!hi\", a)");
+    lab.planalyze(&["solve", "stability", "system.txt"]).exits(0).snapshot();
     lab.planalyze(&["solve", "stability", "system.txt", "--compose", "1", "--write", "out.aut"]);
     assert!(["\"0>2!hi\"", "\"1>2!hi\""].iter().all(|label| lab.read("out.aut").contains(label)));
 

@@ -99,7 +99,7 @@ fn a_verdict_says_what_it_rests_on_and_options_forbid_that() {
     let json = validate(&dir, "k k plan --format json").exits(0).json();
     assert_eq!(json["cost"], 7.667);
     assert_eq!(json["rests_on"], json!(["numeric-tolerance", "unset-fluent", "rounded-duration"]));
-    validate(&dir, "k k plan").says("\n  accepted although a comparison holds only within");
+    validate(&dir, "k k plan").snapshot();
     validate(&dir, "k k plan --exact").exits(1).snapshot();
     validate(&dir, "k k plan --tolerance 0.001").exits(0);
     validate(&dir, "k k plan --tolerance 0.0001").exits(1).snapshot();

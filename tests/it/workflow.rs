@@ -179,7 +179,7 @@ fn a_notice_waits_for_the_site_and_is_tried_until_it_has_gone_once() {
     let reworded = hub.accept(add("description = 'Better.'\nfrozen = true"));
     hub.run("push").ran(&["plan", "site", "notify"]);
     hub.lab.git(&["fetch", "--quiet"]);
-    hub.planalyze(&["notify"]).exits(0).says("Sent 0 notices");
+    hub.planalyze(&["notify"]).exits(0).snapshot();
     assert_eq!((hub.comments(reworded).len(), smtp.take().len()), (0, 0));
     let [comment] = &hub.comments(pull)[..] else { panic!("not one comment") };
     assert!(comment.contains("\\<script\\>@&#8203;all"), "{comment}");
@@ -247,8 +247,8 @@ fn notify_works_off_github_and_refuses_bad_settings() {
         let mut command = hub.lab.command(&["notify"]);
         crate::support::Output::of(command.envs(&hub.secrets).envs(changes.iter().copied()))
     };
-    notify(&[("PLANALYZE_SMTP_URL", "")]).exits(0).says("PLANALYZE_SMTP_URL is not set");
-    notify(&[("PLANALYZE_MAIL_FROM", "")]).exits(2).says("PLANALYZE_MAIL_FROM is not an address");
+    notify(&[("PLANALYZE_SMTP_URL", "")]).exits(0).snapshot();
+    notify(&[("PLANALYZE_MAIL_FROM", "")]).exits(2).snapshot();
     // This server offers no TLS.
     let secure = smtp.url.replace("//", "//user:hunter2@") + "?tls=required";
     let refused = notify(&[("PLANALYZE_SMTP_URL", &secure)]).exits(2).says("STARTTLS");
