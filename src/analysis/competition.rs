@@ -2,19 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use serde::Serialize;
-
-use super::grid::{Grid, improves};
+use super::grid::{Grid, Track, improves};
 use super::scores::{self, Scores};
-
-/// It decides which of a domain's variants is the better: by coverage, quality or agile score.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
-#[serde(rename_all = "kebab-case")]
-pub enum Track {
-    Optimal,
-    Satisficing,
-    Agile,
-}
 
 impl Track {
     fn score(self, scores: Scores) -> f64 {

@@ -2,11 +2,19 @@
 
 use indexmap::IndexMap;
 
-use super::competition::Track;
 use super::stats;
 use crate::judge::Run;
 use crate::lab::{Bound, Outcome};
 use crate::results::Results;
+
+/// It decides which of a domain's variants is the better: by coverage, quality or agile score.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Track {
+    Optimal,
+    Satisficing,
+    Agile,
+}
 
 /// Departures from the default rules. Reports disclose each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]

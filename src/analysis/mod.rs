@@ -26,10 +26,9 @@ mod view;
 
 pub use changes::{Changes, PlannerChange, Side, TaskChange};
 pub use checks::{CheckSeverity, CrossCheck};
-pub use competition::Track;
 pub use differences::{Differences, MetricChange, Shift, TimeChange};
 pub use finding::pair_sentence;
-pub use grid::{Grid, Scoring, TaskRuns, improves};
+pub use grid::{Grid, Scoring, TaskRuns, Track, improves};
 pub use metrics::{Measure, MetricSummary, NO_GEOMETRIC_MEAN, TextSummary};
 pub use pairs::{Comparison, Pair, Speed, Test};
 pub use rule::{Rule, TIME_FLOOR};

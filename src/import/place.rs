@@ -8,7 +8,6 @@ use serde::Serialize;
 
 use super::names::entry_name;
 use super::scan::{Found, FoundDomain, file_stem};
-use super::suites::Folder;
 use super::{ImportError, Placed, io, skip};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::files::stem;
@@ -16,6 +15,14 @@ use crate::base::input::Form;
 use crate::lab::Kind;
 use crate::task::pddl::Defines;
 use crate::task::pddl::pairing::{Pairing, pair};
+
+/// A folder of the collection as the catalog has it.
+pub struct Folder {
+    pub domain: String,
+    pub problems: Vec<String>,
+    /// Whether the catalog's domain has all of the folder's problems, and no others.
+    pub is_whole: bool,
+}
 
 #[derive(Serialize)]
 struct DomainToml<'a> {

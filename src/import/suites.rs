@@ -9,7 +9,7 @@ use regex::Regex;
 use toml::Value as Toml;
 
 use super::names::entry_name;
-use super::place::create;
+use super::place::{Folder, create};
 use super::python::Functions;
 use super::results::list;
 use super::{ImportError, io, skip};
@@ -17,14 +17,6 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::files::stem;
 use crate::base::input::Form;
 use crate::lab::Kind;
-
-/// A folder of the collection as the catalog has it.
-pub struct Folder {
-    pub domain: String,
-    pub problems: Vec<String>,
-    /// Whether the catalog's domain has all of the folder's problems, and no others.
-    pub is_whole: bool,
-}
 
 /// `elevators-opt08-strips` less its competition, and `logistics98` less its year.
 fn family(domain: &str) -> &str {

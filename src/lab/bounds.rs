@@ -3,45 +3,17 @@
 use std::collections::{BTreeMap, HashMap};
 
 use indexmap::IndexMap;
-use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::Bound;
 use super::loader::Loader;
+use super::schema::BoundsKeys;
 use crate::base::decode::{At, Doc, TextOr};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::files::stem;
 use crate::base::input::{Form, InputFile};
 
 pub const BOUNDS_FOLDER: &str = "catalog/bounds";
-
-/// What is known of the cost of a task's best plan.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Bound {
-    pub lower: Option<f64>,
-    pub upper: Option<f64>,
-}
-
-impl Bound {
-    /// The cost of the best plan that is known. A single figure is always that.
-    pub fn known(self, maximize: bool) -> Option<f64> {
-        if maximize { self.lower.or(self.upper) } else { self.upper }
-    }
-
-    /// The cost that no plan can beat.
-    pub fn unbeatable(self, maximize: bool) -> Option<f64> {
-        if maximize { self.lower.and(self.upper) } else { self.lower }
-    }
-}
-
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct BoundsKeys {
-    /// From the lab's root.
-    pub file: String,
-    /// Only the entries in this folder count, such as `opt` for `opt/folding/p01.pddl`.
-    #[serde(default)]
-    pub within: String,
-}
 
 #[derive(Debug, thiserror::Error, miette::Diagnostic)]
 pub enum BoundsError {

@@ -5,10 +5,8 @@ use std::collections::BTreeMap;
 use indexmap::IndexSet;
 
 use super::loader::Loader;
-use crate::base::decode::{Doc, Text, TomlTable};
-
-/// Each name with its domains, which may be globs.
-pub type GroupKeys = TomlTable<Vec<Text>>;
+use super::schema::GroupKeys;
+use crate::base::decode::Doc;
 
 impl Loader {
     /// The members among `tasks`' domains of each of `keys`, in the order in which they are named.

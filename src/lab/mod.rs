@@ -37,7 +37,7 @@ mod unfit;
 mod uses;
 mod value;
 
-pub use bounds::{BOUNDS_FOLDER, Bound, BoundsError, bounds_of};
+pub use bounds::{BOUNDS_FOLDER, BoundsError, bounds_of};
 pub use definition::overreach;
 #[cfg(target_os = "linux")]
 pub(crate) use engine::engines;

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::engine::{EngineKind, Runtime};
 use super::imported::{Import, Imported};
-use super::{Bound, Limits, Program, Rules};
+use super::{Limits, Program, Rules};
 use crate::base::input::InputFile;
 use crate::task::Task;
 
@@ -226,3 +226,22 @@ impl Planner {
 }
 
 super::rules::display_as_written!(Share, Role);
+
+/// What is known of the cost of a task's best plan.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Bound {
+    pub lower: Option<f64>,
+    pub upper: Option<f64>,
+}
+
+impl Bound {
+    /// The cost of the best plan that is known. A single figure is always that.
+    pub fn known(self, maximize: bool) -> Option<f64> {
+        if maximize { self.lower.or(self.upper) } else { self.upper }
+    }
+
+    /// The cost that no plan can beat.
+    pub fn unbeatable(self, maximize: bool) -> Option<f64> {
+        if maximize { self.lower.and(self.upper) } else { self.lower }
+    }
+}

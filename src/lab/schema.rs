@@ -6,8 +6,6 @@ use planalyze_pddl::{Feature, Features, PolicyFormat};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::bounds::BoundsKeys;
-use super::groups::GroupKeys;
 use super::imported::ImportFile;
 use super::quantity::{Moment, Size, Time};
 use super::{Better, Builtin, EngineKind, Limits, MetricKind, Outcome, Pick, Role, Runtime, Share};
@@ -19,6 +17,18 @@ use crate::base::diagnostic::suggest;
 /// A placeholder's value: one argument, or a list of them.
 pub type Var = At<TextOr<Vec<String>>>;
 pub type Metrics = TomlTable<At<TextOr<MetricKeys>>>;
+/// Each name with its domains, which may be globs.
+pub type GroupKeys = TomlTable<Vec<Text>>;
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BoundsKeys {
+    /// From the lab's root.
+    pub file: String,
+    /// Only the entries in this folder count, such as `opt` for `opt/folding/p01.pddl`.
+    #[serde(default)]
+    pub within: String,
+}
 
 /// `planalyze.toml`
 #[derive(Debug, Default, Deserialize, JsonSchema)]

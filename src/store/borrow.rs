@@ -10,7 +10,7 @@ use std::collections::HashSet;
 
 use super::build::{Builds, Outdated};
 use super::history::{History, Named};
-use super::table::{Demand, Slot, is_same_build};
+use super::slot::{Demand, Slot, is_same_build};
 use super::time_limits::TimeLimits;
 use super::{Cited, Snapshot, StoreError, Stored};
 use crate::base::id::Id;

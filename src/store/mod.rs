@@ -29,6 +29,7 @@ mod remote;
 mod repair;
 mod salvage;
 mod seen;
+mod slot;
 mod snapshot;
 mod sources;
 mod table;
@@ -52,8 +53,9 @@ pub use history::Stored;
 pub use journal::{Entry, Journal};
 pub use remote::Remote;
 use serde::Serialize;
+pub use slot::Slot;
 pub use snapshot::{Cited, Snapshot};
-pub use table::{Slot, Table};
+pub use table::Table;
 pub use writer::Writer;
 
 use crate::base::cache::Cache;
