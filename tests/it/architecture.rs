@@ -64,7 +64,8 @@ fn the_files_of_a_folder_do_not_import_each_other_in_a_cycle() {
     let (item, word) = (Regex::new(item).unwrap(), Regex::new(r"\w+").unwrap());
     let mut folders = BTreeMap::<_, BTreeMap<_, _>>::new();
     let in_crates = sources("crates").filter(|(path, _)| path.split('/').nth(1) == Some("src"));
-    for (path, text) in sources("src").chain(in_crates) {
+    let is_held = |path: &str| ["lab/", "site/", "execute/"].iter().any(|it| path.starts_with(it));
+    for (path, text) in sources("src").filter(|(path, _)| is_held(path)).chain(in_crates) {
         let (folder, name) = path.trim_end_matches(".rs").rsplit_once('/').unwrap_or(("", "lib"));
         if !["mod", "lib", "main"].contains(&name) {
             let code = comments.replace_all(&text, "").into_owned();

@@ -323,6 +323,6 @@ fn a_machine_with_wrong_keys_is_refused() {
         ("max_jobs = 5", "does not use Slurm"),
     ] {
         lab.write("planalyze.toml", format!("[machine.m]\n{keys}"));
-        lab.planalyze(&["check"]).exits(1).snapshot();
+        lab.planalyze(&["check"]).exits(1).snapshot().says(message);
     }
 }

@@ -60,7 +60,7 @@ fn what_cannot_be_done_exits_2_and_says_why() {
         ("walk.pddl two.pddl --algorithm bfs --heuristic ff", "uses no heuristic"),
     ] {
         let solve: Vec<_> = ["solve", "search"].into_iter().chain(arguments.split(' ')).collect();
-        lab.planalyze(&solve).exits(2).snapshot();
+        lab.planalyze(&solve).exits(2).snapshot().says(message);
     }
 }
 
