@@ -2,16 +2,18 @@
 
 use std::collections::HashMap;
 
+use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::changes::changed_tasks;
 use super::document::{Document, warning};
 use super::table::{ReportCell, ReportTable};
-use super::{differences, json, markdown, setting, terminal};
+use super::{citation, differences, json, markdown, setting, terminal};
 use crate::analysis::{Answer, Conclusion, CrossCheck, Differences, Speed, TaskChange, Unfinished};
 use crate::base::text::count;
 use crate::lab::Limits;
 use crate::results::Results;
+use crate::source::Revision;
 
 fn document(conclusion: &Conclusion) -> Document {
     let Conclusion { results, verdict, change, warnings, checks, sample } = conclusion;
@@ -21,6 +23,7 @@ fn document(conclusion: &Conclusion) -> Document {
         paragraphs: vec![conclusion.coverage_sentence()],
         ..Default::default()
     };
+    document.paragraphs.extend(citation::commits(results, 12).map(|commits| format!("{commits}.")));
     if verdict.answer == Some(Answer::Same) {
         return document;
     }
@@ -79,6 +82,7 @@ impl Conclusion<'_> {
         struct Report<'a> {
             planner: &'a str,
             against: &'a str,
+            revisions: IndexMap<&'a str, &'a Revision>,
             limits: Limits,
             tasks: usize,
             winner: Option<&'a str>,
@@ -107,6 +111,9 @@ impl Conclusion<'_> {
         json::pretty(&Report {
             planner: change.planner,
             against: change.against,
+            revisions: (results.layout.planners.iter())
+                .filter_map(|it| Some((&*it.name, it.revision.as_ref()?)))
+                .collect(),
             limits: results.layout.limits,
             tasks: verdict.tasks,
             winner: self.winner(),

@@ -5,7 +5,9 @@ use toml::de::DeTable;
 use super::{Files, Result, ScaffoldError, fill, io_error};
 use crate::base::files::is_litter;
 use crate::base::input::Form;
-use crate::lab::{Experiment, Kind, Lab, Launch, Role, Version, is_entry_name, smallest_task};
+use crate::lab::{
+    Experiment, Kind, Lab, Launch, Planner, Role, Version, is_entry_name, smallest_task,
+};
 
 /// The entry's one file or, for a folder, each of `files` in it.
 pub(super) fn entry(kind: Kind, name: &str, files: &[(&str, &[u8])]) -> Result<Files> {
@@ -75,10 +77,30 @@ pub fn experiment(lab: &Lab, name: &str, authors: &[String]) -> Result<Files> {
     entry(Kind::Experiment, name, &[("", &text)])
 }
 
+/// `planner` at its commit, if it was named by a revision that can move and has no edits.
+fn pinned(planner: &Planner) -> Option<toml::Value> {
+    let source =
+        planner.program.source().filter(|it| it.rev == planner.version && !it.is_pinned())?;
+    let revision = Some(&source.tree.as_ref().ok()?.revision).filter(|it| !it.edited)?;
+    let config = planner.config.as_ref().map(|config| format!(":{config}")).unwrap_or_default();
+    let uses = format!("{}@{}{config}", planner.entry, revision.commit);
+    Some(
+        toml::Table::from_iter([
+            ("use".into(), uses.into()),
+            ("name".into(), (&*planner.name).into()),
+        ])
+        .into(),
+    )
+}
+
 /// The experiment that `compare` made of these `keys`.
-pub fn comparison(name: &str, experiment: &Experiment, keys: toml::Table) -> Result<Files> {
+pub fn comparison(name: &str, experiment: &Experiment, mut keys: toml::Table) -> Result<Files> {
+    let item = |planner: &Planner| pinned(planner).unwrap_or_else(|| (&*planner.name).into());
+    let planners = toml::Value::from(Vec::from_iter(experiment.planners.iter().map(item)));
+    keys.remove("planners");
     let [a, b] = [0, 1].map(|planner| &experiment.planners[planner].name);
-    let text = format!("description = {}\n{keys}", toml::Value::from(format!("{b} against {a}.")));
+    let description = toml::Value::from(format!("{b} against {a}."));
+    let text = format!("description = {description}\nplanners = {planners}\n{keys}");
     entry(Kind::Experiment, name, &[("", text.as_bytes())])
 }
 

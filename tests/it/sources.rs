@@ -57,6 +57,14 @@ fn an_edit_is_compared_with_main() {
     commit(&bench.source);
     assert_eq!(compare("mine@main").exits(0).json()["executed"], 0);
     compare("mine@mian").exits(2).says("did you mean `main`?");
+    bench.planalyze(&["compare", "mine@x", "mine@y", "--tasks=walk"]).exits(2).says("`x`");
+
+    // What is saved stays what was compared, wherever the branch goes.
+    let save = ["compare", "mine@main", "mine@.", "--tasks=walk", "--allow-host", "--save=saved"];
+    bench.planalyze(&save).exits(0).says(&format!("mine@main: commit {:.12}", bench.first));
+    bench.git(&["branch", "--force", "main", "faster"]);
+    bench.set_value(3);
+    assert_eq!(column(&bench.lab.runs("saved"), "/metrics/value"), [1, 2]);
 }
 
 #[test]

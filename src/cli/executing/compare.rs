@@ -81,7 +81,7 @@ enum Format {
 }
 
 impl Args {
-    /// The keys of an experiment's file, but for the planners.
+    /// The keys of an experiment's file.
     fn keys(&self) -> toml::Table {
         let mut keys = toml::Table::new();
         keys.insert("planners".into(), vec![self.a.trim(), self.b.trim()].into());
@@ -100,6 +100,9 @@ pub fn run(context: &Context, args: Args) -> Result {
     }
     let (mut lab, store) = context.open(Scope::Draft(&args.keys().to_string()))?;
     let experiment = &lab.experiments[DRAFT];
+    if let Some(fault) = experiment.planners.iter().find_map(|it| it.program.lacking()) {
+        return Err(fault.clone());
+    }
     for warning in
         check_tasks(&lab, &store.cache()).into_iter().filter(|it| it.file.contains(DRAFT))
     {
