@@ -1,5 +1,6 @@
 //! The outcome of comparing two planners, which may have stopped long before every run was done.
 
+use planalyze_stopping::CONFIDENCE;
 use serde::Serialize;
 
 use super::changes::{Changes, PlannerChange};
@@ -120,7 +121,8 @@ impl<'a> Conclusion<'a> {
             }
             _ => format!("between {} fewer and {high} more", -low),
         };
-        let confidence = if low == high { "" } else { ", each bound 90% sure" };
+        let confidence = (low != high).then(|| format!(" (each bound is {CONFIDENCE}% sure)"));
+        let confidence = confidence.unwrap_or_default();
         let bounds = format!("Of the {tasks}, {b} solves {}{confidence}.", amount(high > 0));
         match answer {
             Some(Answer::Same) => {
@@ -136,10 +138,12 @@ impl<'a> Conclusion<'a> {
                 format!("No difference in coverage beyond {}. {bounds}", count(margin, "task"))
             }
             Some(Answer::WithinNoise) => {
-                format!("No difference in coverage beyond chance. {bounds}")
+                format!(
+                    "Neither is the winner, as a lead of this size can come by chance. {bounds}"
+                )
             }
             None if !self.warnings.is_empty() => "It is not decided who solves more.".to_owned(),
-            None => format!("It is not decided who solves more. {bounds}"),
+            None => format!("The comparison is unfinished, and names no winner. {bounds}"),
         }
     }
 

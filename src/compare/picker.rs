@@ -88,7 +88,7 @@ impl<'a> Picker<'a> {
     }
 
     fn run(&self, Wish { planner, task, limit }: Wish) -> Id {
-        let may_shorten = !self.full.planners[planner].knows_time_limit();
+        let may_shorten = self.known.may_shorten[planner];
         let place = self.rungs.partition_point(|(own, _)| *own < limit || !may_shorten);
         self.rungs[place.min(self.rungs.len() - 1)].1[planner * self.known.tasks.len() + task]
     }
@@ -260,7 +260,7 @@ impl Chooser for Picker<'_> {
         format!(
             "{}, {} of CPU. So far both solve {}, only {a} {}, only {b} {}.",
             count(self.seen.runs, "run"),
-            duration(self.seen.cpu_time.ceil()),
+            duration((self.seen.cpu_time * 10.0).ceil() / 10.0),
             tasks([true, true]),
             tasks([true, false]),
             tasks([false, true]),

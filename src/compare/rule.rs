@@ -3,7 +3,9 @@
 //! Its evidence is which runs it drew by lot, and the store does not show that. So the calls are
 //! kept in the cache and made again. Without them the rule starts anew, which may cost further runs.
 
-use planalyze_stopping::{Comparison, Outcome as Ending, Planner, Run, Settings, Standing, Task};
+use planalyze_stopping::{
+    Comparison, Outcome as Ending, Planner, Run, Settings, Standing, Task, default_margin,
+};
 use serde::{Deserialize, Serialize};
 
 use super::stored::{Known, ending};
@@ -68,7 +70,7 @@ impl Rule {
         planners.sort_by_key(series);
         let originals = layout.originals().into_iter().enumerate();
         let tasks = Vec::from_iter(originals.filter(|(task, first)| task == first).map(|it| it.0));
-        let margin = margin.unwrap_or(tasks.len() / 100);
+        let margin = margin.unwrap_or(default_margin(tasks.len()));
 
         let mut domains = indexmap::IndexSet::new();
         let describe = |&place: &usize| {
@@ -78,12 +80,17 @@ impl Rule {
         let described = Vec::from_iter(tasks.iter().map(describe));
         let ids =
             planners.iter().map(series).chain(tasks.iter().map(|&it| layout.tasks[it].digest));
-        let key =
-            ids.fold(IdBuilder::new("comparison"), IdBuilder::id).number(margin as u64).finish();
+        let key = ids
+            .fold(IdBuilder::new("comparison"), IdBuilder::id)
+            .number(margin as u64)
+            .number(
+                planners.iter().fold(0, |bits, &it| 2 * bits + u64::from(known.may_shorten[it])),
+            )
+            .finish();
         let settings = Settings {
             limit: known.limit(),
             margin,
-            may_shorten: planners.map(|planner| !full.planners[planner].knows_time_limit()),
+            may_shorten: planners.map(|planner| known.may_shorten[planner]),
             seed: u64::from_str_radix(&key.short(), 16).unwrap_or_default(),
         };
         let comparison = Comparison::new(&described, settings).expect("a time limit is positive");

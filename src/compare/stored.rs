@@ -26,6 +26,8 @@ pub struct Known {
     /// Of the full limit.
     pub layout: Layout,
     pub metrics: Vec<Metric>,
+    /// For each planner, whether a probe can stand for a run under the full limit.
+    pub may_shorten: [bool; 2],
     /// By task, then planner.
     pub tasks: Vec<[Knowledge; 2]>,
 }
@@ -64,13 +66,13 @@ impl Known {
         }
     }
 
-    /// A number that grows with every run that tells something new.
-    pub fn extent(&self) -> f64 {
+    /// It grows with every run that tells something new.
+    pub fn extent(&self) -> ([bool; 2], f64) {
         let own = |it: &Knowledge| match it.run {
             Some(_) => self.limit() * f64::from(1 + u8::from(it.is_whole)),
             None => it.outlasted,
         };
-        self.tasks.iter().flatten().map(own).sum()
+        (self.may_shorten.map(|may| !may), self.tasks.iter().flatten().map(own).sum())
     }
 }
 
@@ -101,15 +103,18 @@ fn table(reader: &Reader<'_>, experiment: &Experiment) -> Result<Table, JudgeErr
 /// The results under the full limit, and what they and the probes show.
 pub fn read(reader: &Reader<'_>) -> Result<(Results, Known), JudgeError> {
     let full = &reader.lab.experiments[DRAFT];
-    let results = reader.judge(table(reader, full)?, Source::Trials, None)?;
+    let table = table(reader, full)?;
+    let may_shorten =
+        [0, 1].map(|it| !full.planners[it].knows_time_limit() && !table.erratic.contains(&it));
+    let results = reader.judge(table, Source::Trials, None)?;
     let (layout, metrics) = (results.layout.clone(), results.metrics.clone());
-    let mut known = Known { layout, metrics, tasks: vec![Default::default(); full.tasks.len()] };
+    let mut known =
+        Known { layout, metrics, may_shorten, tasks: vec![Default::default(); full.tasks.len()] };
     results.runs.iter().for_each(|run| known.add(run.clone(), limit(full)));
     for probe in rungs(reader.lab).into_iter().rev().skip(1) {
         let mut table = reader.table(probe, Source::Trials)?;
         table.slots.retain(|Slot { cell, .. }| {
-            known.tasks[cell.task][cell.planner].run.is_none()
-                && !full.planners[cell.planner].knows_time_limit()
+            known.tasks[cell.task][cell.planner].run.is_none() && may_shorten[cell.planner]
         });
         let runs = reader.judge(table, Source::Trials, None)?.runs;
         for run in runs {

@@ -64,6 +64,8 @@ pub enum BuildError {
     NotStarted { label: String, command: String, cause: io::Error },
     #[error("the build has not read {} again", .0.display())]
     PassedOver(PathBuf),
+    #[error("the build has not made {} again", .0.display())]
+    NotLinked(PathBuf),
     #[error("neither the source of {label} nor its folder in the lab has a file `{path}`")]
     #[diagnostic(help(
         "correct `dockerfile` or `apptainer`, or name a revision that has the file"

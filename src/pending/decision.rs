@@ -31,6 +31,8 @@ pub struct Decision<'a> {
     /// The missing runs that were requested and that nothing refuses, `obstacles` aside.
     pub runs: Vec<PendingRun<'a>>,
     refused: Vec<Id>,
+    /// The series with runs from shorter limits, which new runs may show to be unfit.
+    raised: BTreeSet<Id>,
 }
 
 /// What becomes of a finished run. Of the experiments that have it, the most open one decides.
@@ -87,7 +89,7 @@ impl<'a> Decision<'a> {
         let is_settled = experiment.frozen
             && (was_complete(Source::Published)?.is_some() || was_complete(source)?.is_some());
         let sealed = is_sealed(request.publish, experiment);
-        let (mut runs, mut changes) = (Vec::new(), Vec::new());
+        let (mut runs, mut changes, mut raised) = (Vec::new(), Vec::new(), BTreeSet::new());
         if !is_settled {
             let (mut table, mut again) = (reader.table(experiment, source)?, HashSet::new());
             if !request.retry.is_empty() {
@@ -95,6 +97,9 @@ impl<'a> Decision<'a> {
                 let failed = judged.filter(|run| request.retry.contains(&run.judgement.outcome));
                 again.extend(failed.map(|run| run.cell.run));
             }
+            let borrowers = table.slots.iter().filter(|slot| slot.is_raised(experiment.limits));
+            let borrowers = BTreeSet::from_iter(borrowers.map(|slot| slot.cell.planner));
+            raised.extend(borrowers.into_iter().map(|it| table.layout.planners[it].series.id()));
             table.slots.retain(|slot| slot.attempt.is_none() || again.contains(&slot.cell.run));
             changes.extend(table.changes.values().cloned());
             runs = PendingRun::all(reader.lab, experiment, table, sealed);
@@ -145,6 +150,7 @@ impl<'a> Decision<'a> {
             refusals,
             runs,
             refused,
+            raised,
         })
     }
 
@@ -235,6 +241,12 @@ impl<'a> Pending<'a> {
         let copies = runs
             .filter(|run| *first.entry(run.id).or_insert(&run.planner.entry) != &run.planner.entry);
         copies.map(|run| run.series.id()).collect()
+    }
+
+    /// The series in which runs from shorter limits count, or are about to be copied.
+    pub fn raised(&self) -> impl Iterator<Item = Id> {
+        let copies = self.due().flat_map(|it| &it.runs).filter(|run| run.stand_in.is_some());
+        self.due().flat_map(|it| it.raised.iter().copied()).chain(copies.map(|run| run.series.id()))
     }
 
     /// How many runs of the due experiments are refused.

@@ -135,8 +135,8 @@ pub fn find_run(
 fn find_imported(reader: &Reader<'_>, wanted: &str) -> Result<Results, SearchError> {
     let prefix = wanted.trim().to_lowercase();
     for experiment in reader.lab.experiments.values().filter(|it| !it.imported.files.is_empty()) {
-        let (layout, changes) = (Layout::of(experiment), Default::default());
-        let table = Table { layout, slots: Vec::new(), changes };
+        let (slots, changes, erratic) = Default::default();
+        let table = Table { layout: Layout::of(experiment), slots, changes, erratic };
         let mut results = reader.whole(table, Source::Published, None)?;
         results.runs.retain(|run| run.cell.run.to_string().starts_with(&prefix));
         if results.runs.iter().any(|run| run.cell.run != results.runs[0].cell.run) {

@@ -74,7 +74,7 @@ pub fn run_chosen(
 }
 
 /// Executes each pending run once. `shared` becomes the series whose pending runs may depend on
-/// how that went: see [`Pending::shared_by_copies`] and [`Pending::followers`].
+/// how that went: see [`Pending::shared_by_copies`], [`Pending::raised`] and [`Pending::followers`].
 fn pass(
     lab: &Lab,
     store: &Store,
@@ -92,6 +92,7 @@ fn pass(
     runs.retain(|run| chooser.as_ref().is_none_or(|chooser| chooser.may_want(run)));
     recorder.add_source_trees(pending.due().flat_map(|it| &it.experiment.planners))?;
     *shared = pending.shared_by_copies();
+    shared.extend(pending.raised());
     shared.extend(pending.followers().iter().flat_map(|(a, b)| [a.series.id(), b.series.id()]));
     // In a known order, the sealed runs that are published by some time would tell how long each took.
     runs.sort_by_cached_key(|run| run.sealed.then(Id::random));

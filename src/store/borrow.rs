@@ -2,13 +2,15 @@
 //!
 //! Each other limit offers the attempt that counts there. The choice among them never looks at how
 //! they ended, so it favours no lucky run: first the one that the experiment's last state has, unless
-//! its limits were raised since; then the earliest that had at least these limits; then the longest. If the chosen attempt
-//! tells nothing about these limits, the run is pending.
+//! its limits were raised since; then the earliest that had at least these limits; then the longest,
+//! unless the planner is [`erratic`]. If the chosen attempt tells nothing about these limits, the run
+//! is pending.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use super::build::{Builds, Outdated};
+use super::erratic;
 use super::history::{History, Named};
 use super::slot::{Demand, Slot, is_same_build};
 use super::time_limits::TimeLimits;
@@ -45,19 +47,23 @@ pub(super) struct Borrower<'a> {
     snapshot: &'a Snapshot<'a>,
     layout: &'a Layout,
     demand: Demand<'a>,
-    time_limits: Option<TimeLimits>,
+    /// Without, and with, those of sealed runs.
+    time_limits: [Option<TimeLimits>; 2],
     cited: Option<LastState>,
+    /// By planner, what shows that it is erratic, where that leaves runs pending.
+    pub erratic: BTreeMap<usize, String>,
 }
 
 impl<'a> Borrower<'a> {
     pub fn new(snapshot: &'a Snapshot<'a>, layout: &'a Layout, demand: Demand<'a>) -> Borrower<'a> {
-        Borrower { snapshot, layout, demand, time_limits: None, cited: None }
+        let (time_limits, cited, erratic) = Default::default();
+        Borrower { snapshot, layout, demand, time_limits, cited, erratic }
     }
 
-    fn lenders(&mut self, planner: usize) -> Result<Vec<Lender>, StoreError> {
-        let times = match &mut self.time_limits {
+    fn lenders(&mut self, planner: usize, sealed: bool) -> Result<Vec<Lender>, StoreError> {
+        let times = match &mut self.time_limits[usize::from(sealed)] {
             Some(times) => times,
-            none => none.insert(self.snapshot.time_limits(self.demand.borrows_sealed)?),
+            none => none.insert(self.snapshot.time_limits(sealed)?),
         };
         let mut lenders = Vec::new();
         for variant in times.variants(&self.layout.planners[planner].series) {
@@ -97,10 +103,15 @@ impl<'a> Borrower<'a> {
     ) -> Result<Option<String>, StoreError> {
         let (layout, demand) = (self.layout, self.demand);
         let series = &layout.planners[planner].series;
-        if slots.iter().all(|slot| slot.attempt.is_some()) || tells_time_limit(&series.command) {
+        // Sealed copies are stored before the runs beside them can show that the planner is erratic.
+        let is_copy = |slot: &Slot| demand.chosen.is_none() && slot.is_raised(series.limits);
+        let has_copies = slots.iter().any(is_copy);
+        let is_full = slots.iter().all(|slot| slot.attempt.is_some()) && !has_copies;
+        if is_full || tells_time_limit(&series.command) {
             return Ok(None);
         }
-        let lenders = self.lenders(planner)?;
+        let reads_sealed = demand.borrows_sealed || has_copies;
+        let lenders = self.lenders(planner, reads_sealed)?;
         if lenders.is_empty() {
             return Ok(None);
         }
@@ -112,11 +123,33 @@ impl<'a> Borrower<'a> {
         if counted.any(|stored| outdated.change(&stored.provenance).is_some()) {
             return Ok(None);
         }
+        let mut all = Vec::from_iter(lenders.iter().map(|it| (it.series, it.limits, &it.history)));
+        all.push((series.id(), series.limits, own));
+        let of_cell = |&Slot { cell, .. }: &Slot| {
+            let executed = |&(series, limits, history): &(Id, Limits, &'_ History)| {
+                let run = run_id(series, layout.tasks[cell.task].digest, cell.repeat);
+                let counts = |it: &&Named| demand.takes(0, history, &outdated, it);
+                let stored = history.of_run(run).iter().find(counts)?.1.as_ref()?;
+                let is_open = reads_sealed || !stored.provenance.sealed;
+                let limits = [limits.time(), limits.wall()].map(|limit| limit.as_secs_f64());
+                (is_open && stored.attempt.borrowed.is_none())
+                    .then(|| (stored.attempt.clone(), limits))
+            };
+            let attempts = Vec::from_iter(all.iter().filter_map(executed));
+            let evidence = erratic::evidence(&attempts)?;
+            Some(format!("on {} it {evidence}", layout.tasks[cell.task].name()))
+        };
+        let evidence = demand.chosen.is_none().then(|| slots.iter().find_map(of_cell)).flatten();
+        for slot in slots.iter_mut().filter(|slot| evidence.is_some() && is_copy(slot)) {
+            (slot.attempt, slot.counted, slot.executions) = (None, None, 0);
+        }
         let (mut offers, mut change) = (Vec::new(), None);
         for slot in slots.iter_mut().filter(|slot| slot.attempt.is_none()) {
             let (cell, mut changed) = (slot.cell, None);
             offers.clear();
-            for lender in &lenders {
+            for lender in
+                lenders.iter().filter(|it| evidence.is_none() || it.limits.outlasts(series.limits))
+            {
                 let run = run_id(lender.series, layout.tasks[cell.task].digest, cell.repeat);
                 let mut is_latest = true;
                 for named @ (_, stored) in lender.history.of_run(run) {
@@ -150,6 +183,8 @@ impl<'a> Borrower<'a> {
                 };
             }
         }
+        let evidence = evidence.filter(|_| slots.iter().any(|slot| slot.attempt.is_none()));
+        self.erratic.extend(evidence.map(|evidence| (planner, evidence)));
         Ok(change.map(str::to_owned))
     }
 

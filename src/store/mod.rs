@@ -11,6 +11,7 @@ mod build;
 mod checkout;
 mod committed;
 mod cut;
+mod erratic;
 mod error;
 mod export;
 mod files;

@@ -1,9 +1,9 @@
-//! One cell of a table, and which attempts may count there.
+//! One cell of a table, and which attempts may fill it.
 
 use super::build::Outdated;
 use super::history::{History, Named, Stored};
 use crate::base::id::Id;
-use crate::lab::{Experiment, Program, is_cpu_model};
+use crate::lab::{Experiment, Limits, Program, is_cpu_model};
 use crate::run::job::{Setting, are_of_one_build};
 use crate::run::schedule::Cell;
 
@@ -71,4 +71,23 @@ pub(super) fn is_same_build(attempt: &Named, other: Option<&Named>) -> bool {
 /// Whether an attempt on the CPU `model` counts where `wanted` is demanded.
 pub(super) fn fits(model: Option<&str>, wanted: Option<&str>) -> bool {
     model.zip(wanted).is_none_or(|(model, wanted)| is_cpu_model(model, wanted))
+}
+
+impl Slot {
+    /// Whether its attempt was executed under a shorter time limit than that of `limits`.
+    pub fn is_raised(&self, limits: Limits) -> bool {
+        let borrowed = self.counted.as_ref().and_then(|stored| stored.attempt.borrowed.as_ref());
+        borrowed.is_some_and(|borrowed| borrowed.time_ms < limits.time_ms)
+    }
+
+    /// Whether the attempt that counts is sealed, be its key at hand or not.
+    pub fn is_sealed(&self) -> bool {
+        self.attempt.is_some()
+            && self.counted.as_ref().is_none_or(|stored| stored.provenance.sealed)
+    }
+
+    /// Whether the attempt that counts cannot be read.
+    pub fn is_locked(&self) -> bool {
+        self.attempt.is_some() && self.counted.is_none()
+    }
 }

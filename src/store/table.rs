@@ -5,7 +5,7 @@
 //! writers made the same round, the one with the lowest id does. A run with no such attempt may
 //! borrow one from other time limits; see `borrow`.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::borrow::Borrower;
 use super::build::{Builds, Outdated};
@@ -13,7 +13,7 @@ use super::history::Named;
 use super::slot::{Demand, Slot, fits, is_same_build};
 use super::{Manifest, Snapshot, Source, Store, StoreError, git, paths};
 use crate::base::id::Id;
-use crate::lab::{Experiment, Limits};
+use crate::lab::{Experiment, Limits, Program, is_cpu_model};
 use crate::run::schedule::Layout;
 
 #[derive(Clone, Debug)]
@@ -23,6 +23,8 @@ pub struct Table {
     pub slots: Vec<Slot>,
     /// For each planner with runs that are pending because it has changed, a sentence that says how.
     pub changes: BTreeMap<String, String>,
+    /// The planners with pending runs for which no run under a shorter limit may stand.
+    pub erratic: BTreeSet<usize>,
 }
 
 impl Store {
@@ -114,20 +116,15 @@ impl Snapshot<'_> {
                 changes.entry(program.label.clone()).or_insert_with(said);
             }
         }
-        Ok(Table { layout, slots, changes })
-    }
-}
-
-impl Slot {
-    /// Whether the attempt that counts is sealed, be its key at hand or not.
-    pub fn is_sealed(&self) -> bool {
-        self.attempt.is_some()
-            && self.counted.as_ref().is_none_or(|stored| stored.provenance.sealed)
-    }
-
-    /// Whether the attempt that counts cannot be read.
-    pub fn is_locked(&self) -> bool {
-        self.attempt.is_some() && self.counted.is_none()
+        let erratic = borrower.erratic.keys().copied().collect();
+        for (planner, evidence) in std::mem::take(&mut borrower.erratic) {
+            let name = &layout.planners[planner].name;
+            let said = format!(
+                "{name} does not do the same each time, so no run under a shorter limit stands for this one: {evidence}"
+            );
+            changes.entry(name.clone()).or_insert(said);
+        }
+        Ok(Table { layout, slots, changes, erratic })
     }
 }
 

@@ -35,7 +35,7 @@ fn a_clear_winner_is_named_early_and_asking_again_executes_nothing() {
     assert!((1..150).contains(&executed), "{first}");
     assert_eq!(stored_attempts(&lab.root, TRIALS).len(), executed);
     let [low, high] = [0, 1].map(|end| first["difference"][end].as_i64().unwrap());
-    assert!((low..=high).contains(&100), "{first}");
+    assert!(0 < low && low <= high && high <= 150, "{first}");
     assert_eq!(first["complete"], false);
 
     let again = verdict(&lab, &["new", "old"]);

@@ -45,8 +45,17 @@ fn a_build_that_overlooks_an_edit_starts_afresh() {
     bench.write("Makefile", "planner: main.c\n\t$(CC) -o $@ *.c\n");
     commit(&bench.source);
     bench.set_value(2);
-    bench.run(&["mine@main", "mine@."]).exits(0).says("has not read value.c again");
+    bench.run(&["mine@main", "mine@."]).exits(0);
     assert_eq!(column(&bench.lab.runs("e"), "/metrics/value"), [1, 2]);
+
+    bench.write(
+        "Makefile",
+        "planner: main.c v.o\n\t$(CC) -o $@ $^\nv.o:\n\t$(CC) -c value.c -o $@\n",
+    );
+    commit(&bench.source);
+    bench.set_value(3);
+    bench.run(&["mine@main", "mine@."]).exits(0).says("has not read value.c again");
+    assert_eq!(column(&bench.lab.runs("e"), "/metrics/value"), [2, 3]);
 }
 
 #[test]
@@ -58,6 +67,19 @@ fn a_build_from_an_earlier_one_loads_its_own_libraries() {
     commit(&bench.source);
     bench.set_value(2);
     bench.run(&["mine@main", "mine@."]).exits(0).says("from an earlier build");
+    assert_eq!(column(&bench.lab.runs("e"), "/metrics/value"), [1, 2]);
+}
+
+#[test]
+fn a_library_that_the_rule_for_linking_leaves_out_is_linked_again() {
+    let bench = Bench::new();
+    let makefile = "planner: main.o | libv.a\n\t$(CC) -o $@ main.o -L. -lv\n\
+                    libv.a: value.o\n\tar rcs $@ $^\n";
+    bench.write("Makefile", makefile);
+    commit(&bench.source);
+    bench.set_value(2);
+    let output = bench.run(&["mine@main", "mine@."]).exits(0).says("from an earlier build");
+    assert!(!output.stderr.contains("afresh"), "{}", output.stderr);
     assert_eq!(column(&bench.lab.runs("e"), "/metrics/value"), [1, 2]);
 }
 

@@ -346,3 +346,47 @@ fn sealed_runs_are_reused_and_only_the_key_shows_which() {
         [true, false, false]
     );
 }
+
+/// It never ends on its first go at an even task and its second at an odd one, and else solves at once.
+fn erratic() -> Lab {
+    let lab = Lab::with_tasks(4);
+    let goes = lab.temp.path().join("goes");
+    std::fs::create_dir(&goes).unwrap();
+    let first = format!(
+        "n=$(sed -n 's/.*problem walk\\([0-9]*\\).*/\\1/p' problem.pddl); echo >> {goes:?}/$n\n\
+         [ $(((n + $(wc -l < {goes:?}/$n)) % 2)) = 0 ] || while :; do :; done"
+    );
+    lab.walker("mine", &first, "");
+    lab
+}
+
+#[test]
+fn a_higher_limit_gives_an_erratic_planner_no_second_chance() {
+    let lab = erratic();
+    limit(&lab, "e", "400ms");
+    lab.run(&[]);
+    assert_eq!(column(&lab.runs("e"), "/outcome"), ["solved", "timeout", "solved", "timeout"]);
+    limit(&lab, "e", "500ms");
+    lab.run(&[]).says("mine does not do the same each time");
+    let second = ["timeout", "solved", "timeout", "solved"];
+    assert_eq!(column(&lab.runs("e"), "/outcome"), second);
+    limit(&lab, "e", "450ms");
+    lab.run(&[]).says("Nothing to run");
+    assert_eq!(column(&lab.runs("e"), "/outcome"), second);
+}
+
+#[test]
+fn nor_do_sealed_copies() {
+    let (lab, key) = (erratic(), new_key());
+    for time in ["400ms", "500ms"] {
+        limit(&lab, "e", time);
+        lab.edit("experiments/e.toml", "public", "private");
+        lab.push();
+        with_key(&lab, &key, &["run", "--publish", "--allow-host"]).exits(0);
+    }
+    let runs = with_key(&lab, &key, &["runs", "e", "--format", "json"]).exits(0).json();
+    assert_eq!(
+        column(runs.as_array().unwrap(), "/outcome"),
+        ["timeout", "solved", "timeout", "solved"]
+    );
+}

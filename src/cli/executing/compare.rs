@@ -33,7 +33,7 @@ pub struct Args {
     /// Run every task, even once the answer is known
     #[arg(long)]
     all: bool,
-    /// The largest difference in solved tasks that counts as none; by default 1% of the tasks
+    /// The largest difference in solved tasks that counts as none; by default 2% of the tasks
     #[arg(long, value_name = "TASKS", conflicts_with = "all")]
     margin: Option<usize>,
     /// Also write the comparison as experiments/NAME.toml

@@ -7,7 +7,7 @@ use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
@@ -33,6 +33,9 @@ const COMPILED: [&str; 6] = ["c", "cc", "cpp", "cxx", "rs", "go"];
 const SAFE: [&str; 6] = ["rs", "go", "py", "md", "pddl", "log"];
 /// How the names start of scripts that direct a build.
 const DIRECTING: [&str; 6] = ["build", "setup", "conan", "configure", "make", "gen"];
+
+/// The type of an ELF file that is not linked.
+const OBJECT_FILE: u8 = 1;
 
 static INCLUDE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"(?m-u)#[ \t]*include[ \t]*(?:["<](?:[^">\n]*/)?([^">/\n]+)|[A-Za-z_])"#)
@@ -129,6 +132,28 @@ impl Edit {
         self.receipt.entries.iter().filter_map(|(_, time)| *time).max()
     }
 
+    /// The programs and libraries that the earlier build has linked. Many rules for linking leave out
+    /// a library that they use, so these are made again. Cargo knows its own, and CMake's are tests.
+    fn linked(&self) -> impl Iterator<Item = &Path> {
+        let is_linked = |path: &&Path| {
+            let is_a_tools = |dir: &Path| {
+                dir.ends_with("CMakeFiles")
+                    || self.from.path.join(dir).join("CACHEDIR.TAG").exists()
+            };
+            let mut head = [0; 17];
+            File::open(self.from.path.join(path))
+                .and_then(|mut it| it.read_exact(&mut head))
+                .is_ok()
+                && (head.starts_with(b"!<arch>")
+                    || head.starts_with(b"\x7fELF") && head[16] != OBJECT_FILE)
+                && !path.ancestors().any(is_a_tools)
+        };
+        let made = self.receipt.entries.iter();
+        let made =
+            made.filter(|(path, time)| time.is_some() && !self.receipt.sources.contains_key(path));
+        made.map(|(path, _)| Path::new(path)).filter(is_linked)
+    }
+
     /// Makes `stage` the earlier build with the edit, in which all that must be compiled again is
     /// newer than all that was compiled. Returns those files.
     pub fn apply(&self, files: &Files, stage: &Folder) -> Result<BTreeSet<PathBuf>, BuildError> {
@@ -136,6 +161,9 @@ impl Edit {
         relocate::copy(&self.from, stage, entries.iter().map(|(path, _)| path))
             .and_then(|()| wait_until_after(stage, self.newest()))
             .map_err(SourceError::at(&stage.path))?;
+        for path in self.linked().map(|path| stage.path.join(path)) {
+            fs::remove_file(&path).map_err(SourceError::at(&path))?;
+        }
         files.write(&stage.path, |path| self.changed.contains(path))?;
         let plain = files.listed.iter().filter(|(_, file)| file.mode != Mode::Link);
         let read = |path: &OsString| Some((path.into(), fs::read(stage.path.join(path)).ok()?));
@@ -175,6 +203,9 @@ impl Edit {
                 is_due && !handling.read.contains(name)
             }
         };
+        if let Some(path) = self.linked().find(|path| !stage.path.join(path).exists()) {
+            return Err(BuildError::NotLinked(path.to_owned()));
+        }
         match touched.iter().find(is_missed) {
             Some(path) => Err(BuildError::PassedOver(path.clone())),
             None => Ok(handling.and(earlier)),
