@@ -13,7 +13,7 @@ use super::history::Named;
 use super::slot::{Demand, Slot, fits, is_same_build};
 use super::{Manifest, Snapshot, Source, Store, StoreError, git, paths};
 use crate::base::id::Id;
-use crate::lab::{Experiment, Limits, Program, is_cpu_model};
+use crate::lab::{Experiment, Limits};
 use crate::run::schedule::Layout;
 
 #[derive(Clone, Debug)]

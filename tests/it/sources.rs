@@ -37,7 +37,11 @@ fn committing_an_edit_or_amending_its_message_reruns_nothing() {
     let (runs, head) = (bench.lab.runs("e"), bench.git(&["rev-parse", "HEAD"]));
     assert_eq!(column(&runs, "/commit"), [&*head, &head, &bench.first, &head]);
     assert_eq!(column(&runs, "/edited"), [false; 4]);
-    bench.planalyze(&["report", "e"]).exits(0).says(&format!("commit {head:.12}"));
+    bench
+        .planalyze(&["report", "e"])
+        .exits(0)
+        .says(&format!("commit {head:.12}"))
+        .says("the very same runs");
 
     bench.git(&["update-index", "--assume-unchanged", "value.c"]);
     bench.set_value(3);

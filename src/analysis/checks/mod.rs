@@ -68,6 +68,7 @@ pub(super) fn all(grid: &Grid, hidden: &[usize]) -> Vec<CrossCheck> {
     checks.cuts();
     checks.repetition();
     checks.copies();
+    checks.same_revisions();
     checks.found.sort_by_key(|check| check.severity);
     checks.found
 }
@@ -398,6 +399,22 @@ impl<'g> Checks<'g> {
                 "Some tasks are copies. Scores and metrics count each, and pairs count them once: {copies}."
             );
             self.say("duplicate-tasks", CheckSeverity::Warning, message);
+        }
+    }
+
+    /// Two names of revisions can come to mean the same files, as when a branch is merged.
+    fn same_revisions(&mut self) {
+        let all = &self.grid.results.layout.planners;
+        let built = || all.iter().filter(|column| column.revision.is_some());
+        let twins = built().filter_map(|own| {
+            let first = built().find(|it| it.series == own.series && it.rules == own.rules)?;
+            (first.name != own.name).then(|| format!("{} = {}", own.name, first.name))
+        });
+        let twins = figure::first_few(&Vec::from_iter(twins));
+        if !twins.is_empty() {
+            let message =
+                format!("Some planners are the same files, and so the very same runs: {twins}.");
+            self.say("same-revisions", CheckSeverity::Warning, message);
         }
     }
 
