@@ -68,6 +68,7 @@ fn only_what_was_printed_whole_and_in_time_counts() {
             "echo Searching; spin",
             "echo Giving up",
             "short > sas_plan",
+            "echo '(step p1 p2)'; spin",
         ],
     );
     let cut = "/dev/stdout is ignored: the run ended in the middle of its plan";
@@ -85,11 +86,42 @@ fn only_what_was_printed_whole_and_in_time_counts() {
             "it printed no plan: no line of the output is a step; it ends with `giving up`",
         ),
         ("unsolved", "it printed no plan: the output is empty"),
+        ("invalid", "is not applicable"),
     ];
     assert_verdicts(&runs, &expected);
     assert_eq!([&runs[0]["cost"], &runs[2]["cost"]], [3.0; 2]);
     let log = lab.planalyze(&["log", runs[0]["id"].as_str().unwrap()]).exits(0).stdout;
     assert_eq!(log.matches("(step p0 p0)").count(), 1, "{log}");
+}
+
+#[test]
+fn a_plan_is_not_lost_to_what_comes_after_it() {
+    let plan = "(step p0 p0)\\n(step p0 p1)\\n(step p1 p2)\\n";
+    let (crash, half) = ("kill -SEGV $$", "improving...\\n(step p0 p1)\\n");
+    let then = |more: &str, to: &str, end: &str| format!("printf '{plan}{more}' {to}; {end}");
+    let scripts = [
+        then(half, "", "spin"),
+        then(half, "", crash),
+        then("\\n(step p0", "", "spin"),
+        then("(expanded 10", "", "spin"),
+        then("(step p0", "", crash),
+        then("(step p0 p1)", "", crash),
+        format!("long; printf '0: (step p0'; {crash}"),
+        then("Plan found\\n(step p0 p1)\\n(step p1 p2)\\n", "", "spin"),
+        then(half, "", "exit"),
+        then("(step p0", "", "exit"),
+    ];
+    let printed = runs(ON_STDOUT, "0.3s", &scripts.each_ref().map(String::as_str)).1;
+    let cut = ("solved", "the run ended in the middle of its plan");
+    assert_verdicts(&printed[..7], &[cut; 7]);
+    assert_eq!(column(&printed[..8], "/cost"), [3.0, 3.0, 3.0, 3.0, 3.0, 3.0, 3.0, 2.0]);
+    let wrong = [("invalid", "the goal does not hold"), ("invalid", "in the middle of the step")];
+    assert_verdicts(&printed[8..], &wrong);
+
+    let scripts = [crash, "spin"].map(|end| then("(step p0", "> sas_plan", end));
+    let written = runs("", "0.3s", &scripts.each_ref().map(String::as_str)).1;
+    assert_verdicts(&written, &[cut; 2]);
+    assert_eq!(column(&written, "/cost"), [3.0; 2]);
 }
 
 #[test]
@@ -164,6 +196,34 @@ fn a_file_that_was_never_filled_does_not_solve_a_task_with_soft_goals() {
     assert_verdicts(&runs[..7], &failed.map(|outcome| (outcome, why)));
     assert_verdicts(&runs[7..], &[("solved", ""); 4]);
     assert_eq!(column(&runs[7..], "/cost"), [7.0; 4]);
+}
+
+#[test]
+fn soft_goals_take_a_cost_that_fits_or_a_whole_line() {
+    let runs = runs_on(
+        "(:requirements :preferences) (:predicates (had)) (:action take :effect (had)) (:action wait)",
+        "(:init) (:goal (preference it (had))) (:metric minimize (* 7 (is-violated it)))",
+        &[
+            ("", "echo '; no plan found with cost 7' > sas_plan"),
+            ("", "echo '; cost = -1' > sas_plan"),
+            ("", "printf '; NrActions 1\\n; MetricValue 7\\n' > sas_plan"),
+            (ON_STDOUT, "echo '; Plan found with metric 0'; echo Done"),
+            ("", "echo '; cost = 1 (general cost)' > sas_plan; kill -SEGV $$"),
+            ("", "echo '; cost = 1 (general cost)' > sas_plan; exit 1"),
+            ("", "printf '(take)' > sas_plan; kill -SEGV $$"),
+            (ON_STDOUT, "printf '(take)'; kill -SEGV $$"),
+            (ON_STDOUT, "printf '(wait)\\n(ta'; kill -SEGV $$"),
+            ("", "printf '(take)' > sas_plan"),
+            ("", "printf '(take)' > sas_plan; spin"),
+            (ON_STDOUT, "printf '(take)\\n(wait)'; spin"),
+        ],
+    );
+    let (blank, cut) = ("it has no steps, and nothing shows", "in the middle of its plan");
+    assert_verdicts(&runs[..4], &[("unsolved", blank); 4]);
+    assert_verdicts(&runs[4..6], &[("error", blank); 2]);
+    assert_verdicts(&runs[6..9], &[("error", cut); 3]);
+    assert_verdicts(&runs[9..], &[("solved", ""), ("solved", ""), ("solved", cut)]);
+    assert_eq!(column(&runs[9..], "/cost"), [0.0; 3]);
 }
 
 #[test]

@@ -43,4 +43,4 @@ pub use validate::{validate, validate_all};
 pub use verdict::{Allowance, Explanation, PolicyClass, PolicyFormat, Verdict};
 
 /// Raised by every change that can alter a verdict, its wording or a diagnostic: it keys caches.
-pub const REVISION: u32 = 7;
+pub const REVISION: u32 = 8;

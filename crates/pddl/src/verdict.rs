@@ -1,7 +1,7 @@
 //! What the validator says of a delivered file.
 
 use crate::names::named_enum;
-use crate::{Feature, Span};
+use crate::{Feature, Span, Task};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -54,6 +54,20 @@ impl Verdict {
     /// The verdict on a plan that is valid in the exact reading.
     pub fn valid(cost: f64, length: u64) -> Self {
         Self::Valid { cost, length, rests_on: Vec::new() }
+    }
+
+    /// Whether this is a valid plan, and the `other` is a worse one or none.
+    pub fn beats(&self, other: &Self, task: &Task) -> bool {
+        match (self, other) {
+            (Self::Valid { cost, .. }, Self::Valid { cost: other, .. }) => {
+                if task.maximizes() {
+                    cost > other
+                } else {
+                    cost < other
+                }
+            }
+            _ => matches!(self, Self::Valid { .. }),
+        }
     }
 
     /// What had to be allowed for this verdict.

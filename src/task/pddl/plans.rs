@@ -25,7 +25,7 @@ enum Excuse {
 /// Why a plan may be less than the planner meant to deliver.
 #[derive(Clone, Copy, PartialEq)]
 enum Shortfall {
-    /// It fails only as the start of a good one could, and its file ends with it.
+    /// It may be only the start of a good one, and its file ends with it.
     Unfinished,
     /// It is the empty plan, as every file is before anything is written to it.
     Blank,
@@ -55,15 +55,16 @@ impl CheckedPlan {
             || file.is_stdout
                 && (run.ending == RunEnd::PartlyKilled
                     || text[..line_end.unwrap_or(0)].trim_ascii_end().len() <= end);
-        let was_closed_whole =
-            run.ending == RunEnd::TimedOut && !file.is_stdout && file.arrivals.is_empty();
         let is_mid_line = file.is_stdout && line_end.is_none_or(|line_end| line_end + 1 < end);
         let is_unfinished = match &verdict {
             Verdict::CutOff { .. } => true,
             // A step of a temporal plan may need one that is listed after it.
             Verdict::Invalid { explanation } => {
                 let misses_goal = explanation.step.is_none() && explanation.span.is_none();
-                is_last && (misses_goal || is_mid_line || task.is_temporal() && !was_closed_whole)
+                is_last
+                    && (misses_goal
+                        || is_mid_line
+                        || task.is_temporal() && !was_closed_whole(file, run))
             }
             Verdict::Policy { class, .. } => is_last && *class == PolicyClass::Invalid,
             _ => false,
@@ -83,6 +84,48 @@ impl CheckedPlan {
     fn is_sound(&self) -> bool {
         !["invalid", "unverified"].contains(&self.verdict.name())
     }
+}
+
+fn was_closed_whole(file: &PlanText<'_>, run: &RunPlans<'_>) -> bool {
+    run.ending == RunEnd::TimedOut && !file.is_stdout && file.arrivals.is_empty()
+}
+
+/// The plans of what `file` held in time. If the run ended inside a line, the lines before it may
+/// still hold a plan.
+fn plans_in_time(
+    file: &PlanText<'_>,
+    text: &[u8],
+    task: &Task,
+    options: &Options,
+    run: &RunPlans<'_>,
+) -> Vec<CheckedPlan> {
+    let checked = |found, text| CheckedPlan::of(found, file, text, task, run);
+    let mut all = validate_all(task, text, options);
+    let lines = text.iter().rposition(|byte| b"\n\r".contains(byte)).map_or(0, |end| end + 1);
+    let is_cut = |last: &mut Found| run.ending != RunEnd::Well && last.span.end as usize > lines;
+    let last = all.pop_if(is_cut);
+    let mut plans = Vec::from_iter(all.into_iter().map(|found| checked(found, text)));
+    let Some(last) = last else { return plans };
+
+    let (start, mut last) = (last.span.start, checked(last, text));
+    let empty = planalyze_pddl::validate(task, b"", &Options { whole_output: false, ..*options });
+    let is_last_file = run.files.last().is_some_and(|it| std::ptr::eq(it, file));
+    let is_unfinished = match last.verdict {
+        Verdict::CutOff { .. } => true,
+        // Where the empty plan is a solution, being one does not show that a plan is whole.
+        Verdict::Valid { length: 1.., .. } => {
+            matches!(empty, Verdict::Valid { .. }) && is_last_file && !was_closed_whole(file, run)
+        }
+        _ => last.shortfall == Some(Shortfall::Unfinished),
+    };
+    if is_unfinished {
+        last.shortfall = Some(Shortfall::Unfinished);
+        let before = validate_all(task, &text[..lines], options).pop();
+        let before = before.filter(|it| it.span.end > start && it.verdict.beats(&empty, task));
+        plans.extend(before.map(|found| checked(found, &text[..lines])));
+    }
+    plans.push(last);
+    plans
 }
 
 fn plans_in(
@@ -111,9 +154,7 @@ fn plans_in(
         ..Options::default()
     };
     let text = file.in_time(content);
-    let found = validate_all(task, text, &options).into_iter();
-    let mut plans =
-        Vec::from_iter(found.map(|found| CheckedPlan::of(found, file, text, task, run)));
+    let mut plans = plans_in_time(file, text, task, &options, run);
     if text.len() < content.len() && !plans.iter().any(CheckedPlan::is_sound) {
         let late = validate_all(task, content, &options).into_iter();
         plans.extend(late.map(|found| whole(found.verdict, None)).find(CheckedPlan::is_sound));

@@ -5,7 +5,7 @@ use crate::Span;
 use crate::model::Task;
 use crate::parse::is_blank;
 use crate::plan::Steps;
-use crate::step::{is_line_end, line_end};
+use crate::step::line_end;
 use std::ops::Range;
 
 /// A line that well-known planners print between plans.
@@ -54,32 +54,8 @@ impl Heading {
 }
 
 /// Whether it is the last line of Fast Downward's plan file.
-fn is_trailer(line: &[u8]) -> bool {
+pub(super) fn is_trailer(line: &[u8]) -> bool {
     line.starts_with(b"; cost = ") && line.ends_with(b" cost)")
-}
-
-/// Whether a text has a heading, or a comment with a plan's cost such as `; cost = 0`.
-pub(super) fn announces_plan(text: &[u8], blocks: &[Block]) -> bool {
-    let gives_cost = |comment: &[u8]| {
-        let mut words = comment.split(|b| !b.is_ascii_alphanumeric()).filter(|w| !w.is_empty());
-        let names: [&[u8]; 5] = [b"cost", b"metric", b"metricvalue", b"makespan", b"nractions"];
-        words.any(|word| names.contains(&word))
-            && words.next().is_some_and(|w| w[0].is_ascii_digit())
-    };
-    blocks.iter().any(|block| matches!(block, Block::Heading(it) if *it != Heading::Border))
-        || text.split(|&byte| is_line_end(byte)).any(gives_cost)
-}
-
-/// Whether a text without steps shows that none is still to come.
-pub(super) fn closes_empty_plan(text: &[u8], blocks: &[Block]) -> bool {
-    is_trailer(text.trim_ascii())
-        || blocks.iter().enumerate().any(|(index, block)| match block {
-            Block::Heading(Heading::Empty) => true,
-            Block::Heading(heading) if *heading != Heading::Border => {
-                matches!(blocks.get(index + 1), Some(Block::Text(at)) if line_end(text, *at) < text.len())
-            }
-            _ => false,
-        })
 }
 
 /// Lines that are steps or look like them, with only blanks and comments in between.

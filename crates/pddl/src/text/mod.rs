@@ -1,6 +1,7 @@
 //! Finds the plans of a text, and checks each.
 
 mod blocks;
+mod empty;
 mod read;
 mod split;
 
@@ -10,6 +11,7 @@ use crate::model::*;
 use crate::plan::{Plan, Steps, check_empty};
 use crate::{Allowance, Span, Verdict, limits, sequential, timeline};
 use blocks::{Heading, Run};
+use read::Fault;
 use serde::{Deserialize, Serialize};
 use split::Part;
 use std::ops::Range;
@@ -26,7 +28,7 @@ pub struct Found {
     pub span: Span,
     /// Nothing but blanks follows it. If the planner was killed, steps may be missing.
     pub open_ended: bool,
-    /// It has no steps, and neither a heading nor a cost shows that it is meant as a plan.
+    /// It has no steps, and no heading or cost shows that it is meant as the empty plan.
     pub is_blank: bool,
 }
 
@@ -43,26 +45,78 @@ pub(crate) fn check_all(judge: &mut Judge, text: &[u8]) -> Vec<Found> {
     let parts = match split::parts(text, &steps, &blocks, judge.options.whole_output) {
         Ok(parts) if !parts.is_empty() => parts,
         Ok(_) => {
-            let open_ended = !blocks::closes_empty_plan(text, &blocks);
-            let is_blank = !blocks::announces_plan(text, &blocks);
-            let found = Found::whole(text, check(judge, text, &steps, 0..0));
-            return vec![Found { open_ended, is_blank, ..found }];
+            let verdict = check(judge, text, &steps, 0..0);
+            let is_blank = !matches!(verdict, Verdict::Valid { cost, .. }
+                if empty::is_meant(text, &blocks, cost, judge.task.maximizes()));
+            let open_ended = is_blank || !empty::is_closed(text, &blocks);
+            return vec![Found { open_ended, is_blank, ..Found::whole(text, verdict) }];
         }
         Err(verdict) => return vec![Found::whole(text, verdict)],
     };
     let mut all = Vec::new();
-    for part in parts {
-        all.extend(check_part(judge, text, &steps, &part));
-        if let Some(Found { verdict: verdict @ Verdict::Invalid { .. }, .. }) = all.last_mut()
-            && part.heading == Some(Heading::Summary)
-            && judge.task.is_temporal()
-        {
-            *verdict =
-                check_with_gaps(judge, steps.plan(judge.task, text, part.run.steps.clone()), &part);
-        }
+    for chain in parts.chunk_by(|_, next| next.gap.is_some()) {
+        all.extend(match chain {
+            [part] => check_printed(judge, text, &steps, part),
+            _ => check_chain(judge, text, &steps, chain),
+        });
         if judge.is_exhausted {
             break;
         }
+    }
+    all
+}
+
+/// For parts with only other text between them. That text ends a plan only if the steps before it
+/// beat the empty plan. Anywhere else it stands inside one.
+fn check_chain(judge: &mut Judge, text: &[u8], steps: &Steps, chain: &[Part]) -> Vec<Found> {
+    let is_valid = |verdict: &Verdict| matches!(verdict, Verdict::Valid { .. });
+    let (task, empty) = (judge.task, check(judge, text, steps, 0..0));
+    let end = chain.last().map_or(0, |part| part.run.span.end);
+    let mut all = check_printed(judge, text, steps, &chain[0]);
+    for (before, part) in chain.iter().zip(&chain[1..]) {
+        let Some(last) = all.last().filter(|it| !matches!(it.verdict, Verdict::Unverified { .. }))
+        else {
+            break;
+        };
+        let interrupted = |judge: &mut Judge, span| {
+            let fault = part.gap.map(|at| (at, Fault::Between));
+            check_runs(judge, text, steps, &[Run { span, fault, ..part.run.clone() }])
+        };
+        // Where doing nothing is a solution, so may be both halves of one plan.
+        let (first, second) = (before.run.steps.clone(), part.run.steps.clone());
+        let may_be_one = is_valid(&empty)
+            && part.run.fault.is_none()
+            && !steps.overlap([first.clone(), second.clone()].into_iter())
+            && (first.end < second.start
+                || is_valid(&check(judge, text, steps, first.start..second.end)));
+        if may_be_one || !last.verdict.beats(&empty, task) {
+            let span = Span { end, ..last.span };
+            all.pop();
+            all.extend(interrupted(judge, span));
+            break;
+        }
+        let mut found = check_printed(judge, text, steps, part);
+        if found.iter().any(|it| is_valid(&it.verdict) && !it.verdict.beats(&empty, task)) {
+            found = interrupted(judge, part.run.span);
+            // It falls short as a plan that misses the goal does, with no line at fault.
+            if let [Found { verdict: Verdict::Invalid { explanation }, .. }] = &mut found[..] {
+                explanation.span = None;
+            }
+        }
+        all.extend(found);
+    }
+    all
+}
+
+/// Judges a part, and makes up for what LPG leaves out.
+fn check_printed(judge: &mut Judge, text: &[u8], steps: &Steps, part: &Part) -> Vec<Found> {
+    let mut all = check_part(judge, text, steps, part);
+    if let Some(Found { verdict: verdict @ Verdict::Invalid { .. }, .. }) = all.last_mut()
+        && part.heading == Some(Heading::Summary)
+        && judge.task.is_temporal()
+    {
+        *verdict =
+            check_with_gaps(judge, steps.plan(judge.task, text, part.run.steps.clone()), part);
     }
     all
 }

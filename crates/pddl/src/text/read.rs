@@ -13,6 +13,8 @@ pub(super) enum Fault {
     End,
     Unclosed,
     NotAStep,
+    /// Other text has steps on both sides.
+    Between,
 }
 
 /// How surely a line is meant as a step.

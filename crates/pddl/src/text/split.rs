@@ -1,7 +1,7 @@
 //! Finds the plans of a text.
 //!
 //! Other text is skipped only in a planner's output, and there only around plans. It never joins
-//! or parts steps by itself, and a line that looks like a step is never other text.
+//! steps, nor parts them without a verdict, and a line that looks like a step is never other text.
 
 use super::blocks::{Block, Heading, Run};
 use super::read::{Fault, Likeness};
@@ -11,10 +11,16 @@ use crate::plan::Steps;
 use crate::step::{is_line_end, line_end};
 use crate::{Explanation, Span, Verdict};
 
+const HOW_TO_SEPARATE: &str = "to separate plans, number the steps of each from 0, or end each \
+    with a line such as `; cost = 2 (unit cost)`";
+
 /// The lines of one plan.
 pub(super) struct Part {
     pub run: Run,
     pub heading: Option<Heading>,
+    /// The place of other text that is all that parts it from the steps before. Only their verdicts
+    /// can tell whether it is a plan of its own.
+    pub gap: Option<usize>,
 }
 
 /// No parts stand for the empty plan. The error is the verdict on the text as a whole.
@@ -54,15 +60,18 @@ pub(super) fn parts(
             Block::Run(run) if counts(run) => {
                 match parts.last_mut().filter(|part| is_open && !starts_over(steps, &part.run, run))
                 {
+                    Some(open) if may_start_over(steps, &open.run, run) => {
+                        parts.push(Part { run: run.clone(), heading: None, gap: other_text });
+                    }
                     Some(Part { run: open, .. }) => {
-                        open.fault = open.fault.or(other_text.map(|at| (at, Fault::NotAStep)));
+                        open.fault = open.fault.or(other_text.map(|at| (at, Fault::Between)));
                         open.span.end = run.span.end;
                     }
                     None => {
                         let is_again =
                             matches!(heading, Some(Heading::Rescheduled | Heading::Border));
                         parts.pop_if(|last| is_again && last.is_draft_of(run));
-                        parts.push(Part { run: run.clone(), heading: heading.take() });
+                        parts.push(Part { run: run.clone(), heading: heading.take(), gap: None });
                     }
                 }
                 (is_open, other_text) = (true, None);
@@ -73,7 +82,8 @@ pub(super) fn parts(
         };
         if !is_output {
             let first = parts.iter().find_map(|part| part.run.fault);
-            let stray = (at, Fault::NotAStep);
+            let is_between = !parts.is_empty() && sure().any(|run| run.span.start as usize > at);
+            let stray = (at, if is_between { Fault::Between } else { Fault::NotAStep });
             return Err(if !parts.is_empty() || sure().next().is_some() {
                 malformed(text, first.unwrap_or(stray))
             } else {
@@ -103,6 +113,16 @@ fn starts_over(steps: &Steps, before: &Run, after: &Run) -> bool {
         (Some([first, .., last]), Some([next, ..])) => next <= first && first < last,
         _ => false,
     }
+}
+
+/// Whether no numbers or times show that one run goes on from the run before it.
+fn may_start_over(steps: &Steps, before: &Run, after: &Run) -> bool {
+    before.fault.is_none()
+        && match (steps.stamps(before.steps.clone()), steps.stamps(after.steps.clone())) {
+            (Some([first, ..]), Some([next, ..])) => next <= first,
+            (None, None) => true,
+            _ => false,
+        }
 }
 
 impl Part {
@@ -153,7 +173,8 @@ pub(super) fn malformed(text: &[u8], (start, fault): (usize, Fault)) -> Verdict 
         _ if text[span.range()].contains(&0) => "binary data is not a step".into(),
         _ => format!("`{quoted}` is neither a step such as `(move a b)` nor a `;` comment"),
     };
-    let explanation = Explanation::at(text, span, &message);
+    let mut explanation = Explanation::at(text, span, &message);
+    explanation.details.extend((fault == Fault::Between).then(|| HOW_TO_SEPARATE.into()));
     match fault {
         Fault::End => Verdict::CutOff { explanation },
         _ => Verdict::Invalid { explanation },

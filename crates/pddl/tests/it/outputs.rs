@@ -101,7 +101,9 @@ fn the_rough_times_that_lpg_prints_do_not_make_its_plan_invalid() {
 fn other_text_never_makes_a_wrong_plan_pass() {
     let task = errands();
     for wrong in [
-        "(go a)\n(go b)\nstill working\n(go a)\n(go b)\n",
+        "(go a)\n(go b)\nstill working\n(remove a)\n",
+        "(go b)\nstill working\n(go a)\n(go b)\n",
+        "0: (go a)\n1: (go b)\nstill working\n2: (go a)\n3: (go b)\n",
         "(go a)\nstill working\n(go b)\n",
         "(go a)\n(go b)\n(remove a\n",
         "(go a)\n(go b)\nremove a\n",
@@ -123,6 +125,40 @@ fn other_text_never_makes_a_wrong_plan_pass() {
             let found = found(&task, &format!("Searching\n{heading}{wrong}Done\n"), true);
             assert!(found.contains("invalid"), "{found} for {heading}{wrong}");
         }
+    }
+}
+
+#[test]
+fn other_text_ends_a_plan_that_is_a_solution() {
+    let (task, plan) = (errands(), "(wait)\n(go a)\n(go b)\nbetter\n");
+    assert_eq!(found(&task, &format!("{plan}{plan}(go b)\n(go a)\n"), true), "3 3 2");
+    assert_eq!(found(&task, &format!("{plan}(go a)\n"), true), "3 invalid");
+    assert_eq!(found(&task, &format!("{plan}(go a)\n(go"), true), "3 cut");
+    assert_eq!(found(&task, &format!("{plan}(go a)\nbetter\n{plan}"), true), "3 invalid");
+    for whole_output in [false, true] {
+        let options = Options { whole_output, ..Options::default() };
+        let why = validate(&task, b"(go a)\nbetter\n(go b)\n", &options).why().unwrap();
+        assert_has(&why, "line 2: `better` is neither a step");
+        assert_has(&why, "to separate plans, number the steps");
+    }
+}
+
+#[test]
+fn with_soft_goals_other_text_parts_only_plans_that_beat_the_empty_one() {
+    let task = task(
+        "(:predicates (done ?x)) (:action wait)
+         (:action go :parameters (?x) :precondition (not (done ?x)) :effect (done ?x))",
+        "(:objects a b c) (:goal (and (preference p (done a)) (preference p (done b))))
+         (:metric minimize (is-violated p))",
+    );
+    for (text, expected) in [
+        ("(go a)\nlog\n(go a)\n(go b)\n", "1 0"),
+        ("0: (go a)\nlog\n0: (go a)\n1: (go b)\n", "1 0"),
+        ("(go a)\nlog\n(go b)\n", "invalid"),
+        ("(go c)\nlog\n(go c)\n(go a)\n", "invalid"),
+        ("(go c)\n(go a)\nlog\n(go c)\n", "1 invalid"),
+    ] {
+        assert_eq!(found(&task, text, true), expected, "{text}");
     }
 }
 
