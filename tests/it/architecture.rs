@@ -63,9 +63,9 @@ fn the_files_of_a_folder_do_not_import_each_other_in_a_cycle() {
     let item = r"(?m)^pub\S* (?:async )?(?:struct|enum|fn|const|type|trait|static) (\w+)";
     let (item, word) = (Regex::new(item).unwrap(), Regex::new(r"\w+").unwrap());
     let mut folders = BTreeMap::<_, BTreeMap<_, _>>::new();
-    let in_crates = sources("crates").filter(|(path, _)| path.split('/').nth(1) == Some("src"));
-    let is_held = |path: &str| ["lab/", "site/", "execute/"].iter().any(|it| path.starts_with(it));
-    for (path, text) in sources("src").filter(|(path, _)| is_held(path)).chain(in_crates) {
+    let held = ["lab/", "site/", "execute/", "pddl/src/", "supervisor/src/"];
+    let all = sources("src").chain(sources("crates"));
+    for (path, text) in all.filter(|(path, _)| held.iter().any(|it| path.starts_with(it))) {
         let (folder, name) = path.trim_end_matches(".rs").rsplit_once('/').unwrap_or(("", "lib"));
         if !["mod", "lib", "main"].contains(&name) {
             let code = comments.replace_all(&text, "").into_owned();
