@@ -49,6 +49,8 @@ interface Grid {
   counted: number[];
   /** The counted tasks without copies. Pairs are compared on these. */
   distinct: number[];
+  /** By planner and distinct task that it was not run on, a copy that it was run on. */
+  stand_ins: Record<number, number>[];
   /** By planner and task, a number for the CPU model; empty if no task ran on several. */
   cpus: (number | null)[][];
   /** By planner, a digit for each task. */

@@ -37,7 +37,7 @@ const Plots = (() => {
       return {
         name: `${brief(name, 36)} (${solved.length})`,
         mode: "lines",
-        x: [x[0] ?? index.floor, ...x, index.limit],
+        x: [x[0] ?? index.floor, ...x, Math.max(index.limit, x.at(-1) ?? 0)],
         y: [0, ...solved.map((_, rank) => rank + 1), solved.length],
         hovertext: ["", ...labels, ""],
         customdata: [null, ...runs, null],
@@ -59,7 +59,13 @@ const Plots = (() => {
         legendrank: 2000,
       });
     }
-    const high = Math.max(index.limit, 10 * index.floor);
+    // An imported run may be solved after the limit.
+    const high = times
+      .flat()
+      .reduce(
+        (/** @type {number} */ most, time) => Math.max(most, Number(time)),
+        Math.max(index.limit, 10 * index.floor),
+      );
     const first = tasks.reduce(
       (least, task) => Math.min(least, grid.best_times[task] ?? high),
       high,
@@ -78,7 +84,7 @@ const Plots = (() => {
       legend: narrow ? below : { x: 1.02, y: 1 },
       xaxis: {
         type: "log",
-        title: { text: "CPU time to the first solution (s)" },
+        title: { text: "Time to the first solution (s)" },
         range: [Math.log10(low) - 0.03, Math.log10(high) + 0.01],
         ...logTicks(low, high),
       },
@@ -142,8 +148,10 @@ const Plots = (() => {
    */
   const duels = (index, grid, { values, metric, pair, domain }) =>
     within(grid, grid.distinct, domain).map((task) => {
-      const figures = pair.map((planner) => /** @type {number | null} */ (values[planner][task]));
-      const outcomes = pair.map((planner) => outcome(index, grid, planner, task));
+      /** @param {number} planner */
+      const own = (planner) => grid.stand_ins[planner][task] ?? task;
+      const figures = pair.map((at) => /** @type {number | null} */ (values[at][own(at)]));
+      const outcomes = pair.map((planner) => outcome(index, grid, planner, own(planner)));
       const solved = outcomes.map((name) => name === "solved");
       const floor = metric.is_time ? index.floor : Number.NEGATIVE_INFINITY;
       const placed = figures.map((figure) => (figure === null ? null : Math.max(figure, floor)));
@@ -152,7 +160,7 @@ const Plots = (() => {
       if (solved[0] !== solved[1]) return { ...duel, kind: "only", side: solved.indexOf(true) };
       const [x, y] = placed;
       if (x === null || y === null) return duel;
-      const cpus = pair.map((planner) => (grid.cpus.length ? grid.cpus[planner][task] : 0));
+      const cpus = pair.map((at) => (grid.cpus.length ? grid.cpus[at][own(at)] : 0));
       if (metric.is_time && (cpus[0] === null || cpus[0] !== cpus[1]))
         return { ...duel, kind: "cpu" };
       const rounding = metric.is_cost ? 1e-12 * Math.max(Math.abs(x), Math.abs(y)) : 0;

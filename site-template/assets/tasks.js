@@ -21,8 +21,10 @@ const Tasks = (() => {
       const name = Plots.taskName(grid, task).toLowerCase();
       if (!words.every((word) => name.includes(word))) return false;
       /** @param {number} planner */
-      const solves = (planner) => Plots.outcome(index, grid, planner, task) === "solved";
-      if (only >= 0 && not >= 0 && !(distinct.has(task) && solves(only) && !solves(not)))
+      const solves = (planner, at = task) => Plots.outcome(index, grid, planner, at) === "solved";
+      /** @param {number} planner */
+      const solvesCopy = (planner) => solves(planner, grid.stand_ins[planner][task]);
+      if (only >= 0 && not >= 0 && !(distinct.has(task) && solvesCopy(only) && !solvesCopy(not)))
         return false;
       if (!show) return true;
       if (index.outcomes.includes(show)) {
@@ -30,7 +32,7 @@ const Tasks = (() => {
           (grid.repeats[at][task] ?? grid.outcomes[at][task]).includes(code),
         );
       }
-      const solvers = index.started.filter(solves).length;
+      const solvers = index.started.filter((planner) => solves(planner)).length;
       const kind =
         solvers === 0 ? "nobody" : solvers === index.started.length ? "everyone" : "disagree";
       return counted.has(task) && kind === show;

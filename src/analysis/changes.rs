@@ -1,18 +1,15 @@
 //! What planners gained and lost against those of another experiment, state or version.
 
-use std::collections::{BTreeSet, HashMap};
-
 use serde::Serialize;
 
 use super::differences::Differences;
-use super::grid::{Grid, TaskRuns, cpu_model};
+use super::grid::{Grid, TaskRuns, cpu_models};
 use super::pairs::{self, Comparison};
-use super::{checks, figure, finding, imported};
-use crate::base::id::Id;
+use super::{checks, copies, figure, finding, imported};
 use crate::base::text::{self, count};
 use crate::judge::Run;
 use crate::lab::Outcome;
-use crate::run::schedule::{Layout, Row};
+use crate::run::schedule::Layout;
 
 #[derive(Debug, Serialize)]
 pub struct Changes<'a> {
@@ -86,39 +83,41 @@ impl<'a> Changes<'a> {
     /// `planners` pairs an index of `after` with one of `before`.
     pub fn between(after: &Grid<'a>, before: &Grid<'a>, planners: &[[usize; 2]]) -> Changes<'a> {
         let (new, old) = (&after.results.layout, &before.results.layout);
-        let imports = planners.iter().flat_map(|&[a, b]| [new.import_of(a), old.import_of(b)]);
-        let imports = Vec::from_iter(imports.flatten());
-        // Of an imported run's task, only the name is known.
-        let key =
-            |row: &Row| if imports.is_empty() { row.digest } else { Id::of(row.name().as_bytes()) };
-        let mut old_tasks: HashMap<_, _> =
-            old.tasks.iter().enumerate().map(|(index, row)| (key(row), index)).collect();
-        let shared: Vec<[usize; 2]> = (new.tasks.iter().enumerate())
-            .filter_map(|(index, row)| Some([index, old_tasks.remove(&key(row))?]))
-            .collect();
-        let mut changes: Vec<PlannerChange> =
-            planners.iter().map(|&pair| PlannerChange::new(after, before, pair, &shared)).collect();
+        let shared = copies::shared([new, old]);
+        let places = |&[a, b]: &[usize; 2]| {
+            let first =
+                |[new, old]: &[Vec<usize>; 2]| [after.first_run(a, new), before.first_run(b, old)];
+            Vec::from_iter(shared.iter().map(first))
+        };
+        // For each pair, the places of the shared tasks.
+        let places = Vec::from_iter(planners.iter().map(places));
+        let each = || planners.iter().copied().zip(&places);
+        let mut changes = Vec::from_iter(
+            each().map(|(pair, tasks)| PlannerChange::new(after, before, pair, tasks)),
+        );
+        let compared = Vec::from_iter(each().map(|([a, b], tasks)| {
+            let entries =
+                tasks.iter().map(|&[new, old]| [after.entry(a, new), before.entry(b, old)]);
+            ([a, b], Vec::from_iter(entries))
+        }));
         // The same runs on both sides are no test, and must not weaken the others.
         let tested = changes.iter_mut().filter(|change| !change.is_nothing());
         pairs::correct(tested.map(|change| &mut change.comparison));
         changes.iter_mut().for_each(|change| change.finding = change.sentence());
-        let mut warnings = if imports.is_empty() {
-            conditions(new, old)
-        } else {
-            imported::warnings([after, before], planners)
+        let is_imported = |&[a, b]: &[usize; 2]| new.import_of(a).or(old.import_of(b)).is_some();
+        let mut warnings = match planners.iter().any(is_imported) {
+            true => imported::warnings([after, before], &compared),
+            false => conditions(new, old),
         };
         if changes.iter().any(|change| change.comparison.mixed_cpu > 0) {
-            let models = |grid: &Grid, side: usize| {
-                let entries = planners.iter().flat_map(|pair| {
-                    shared.iter().map(move |tasks| grid.entry(pair[side], tasks[side]))
-                });
-                let models: BTreeSet<_> = entries.flat_map(|e| e.runs).map(cpu_model).collect();
-                Vec::from_iter(models).join(" or ")
+            let models = |side: usize| {
+                let entries = compared.iter().flat_map(|(_, entries)| entries);
+                cpu_models(entries.flat_map(|pair| pair[side].runs)).join(" or ")
             };
             warnings.push(format!(
                 "The CPU model differs: {} against {}. Times from different models are not compared.",
-                models(after, 0),
-                models(before, 1)
+                models(0),
+                models(1)
             ));
         }
         for results in [after.results, before.results] {
@@ -146,8 +145,9 @@ impl<'a> Changes<'a> {
         if !allowed.is_empty() {
             warnings.push(format!("Some plans are accepted only {allowed}."));
         }
-        let pending = changes.iter().map(|change| shared.len() - change.comparison.tasks).max();
-        if let Some(pending @ 1..) = pending {
+        let is_pending = |pair: &&[&TaskRuns; 2]| pair.iter().any(|entry| entry.outcome.is_none());
+        let pending = compared.iter().map(|(_, entries)| entries.iter().filter(is_pending).count());
+        if let Some(pending @ 1..) = pending.max() {
             warnings.push(format!("Left out as pending: up to {}.", count(pending, "task")));
         }
         let has = |is: fn(&Run) -> bool| {
@@ -200,10 +200,13 @@ impl<'a> PlannerChange<'a> {
         [new, old]: [usize; 2],
         shared: &[[usize; 2]],
     ) -> PlannerChange<'a> {
-        let finished: Vec<([usize; 2], [&TaskRuns; 2])> = (shared.iter())
+        let mut finished: Vec<([usize; 2], [&TaskRuns; 2])> = (shared.iter())
             .map(|&[task, same]| ([same, task], [after.entry(new, task), before.entry(old, same)]))
             .filter(|(_, entries)| entries.iter().all(|entry| entry.outcome.is_some()))
             .collect();
+        if !pairs::overlap(finished.iter().map(|(_, entries)| *entries)) {
+            finished.clear();
+        }
         let side = |e: &TaskRuns| Side { outcome: e.outcome, time: e.time, cost: e.cost };
         let changed = finished.iter().filter_map(|&([_, task], [new, old])| {
             let change = ChangeKind::of(new, old)?;

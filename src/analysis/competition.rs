@@ -9,7 +9,7 @@ impl Track {
     fn score(self, scores: Scores) -> f64 {
         match self {
             Track::Optimal => scores.coverage as f64,
-            Track::Satisficing => scores.quality.unwrap_or(0.0),
+            Track::Satisficing => scores.quality.unwrap_or(scores.coverage as f64),
             Track::Agile => scores.agile,
         }
     }

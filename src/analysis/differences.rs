@@ -92,7 +92,8 @@ impl<'g, 'a> Paired<'g, 'a> {
 
     fn time(&self, task: usize) -> Option<TimeChange> {
         let [old, new] = self.entries(task);
-        let (before, after) = old.time.zip(new.time).filter(|_| old.shares_cpu(new))?;
+        let (before, after) =
+            old.known_time().zip(new.known_time()).filter(|_| old.shares_cpu(new))?;
         let task = self.parties[1].0.task_name(self.tasks[task][1]);
         let change = TimeChange { task, before, after };
         let ratio = change.ratio().max(change.ratio().recip());

@@ -84,10 +84,16 @@ pub(super) fn places(analysis: &Analysis) -> Option<String> {
 /// Says so if a significant lead in coverage rests on one domain, whose tasks are not independent.
 fn sole_domain(analysis: &Analysis, [a, b]: [usize; 2]) -> Option<String> {
     let (grid, whole) = (&analysis.grid, &analysis.pairs.first()?.comparison);
+    if !whole.coverage_test.significant {
+        return None;
+    }
     let layout = &grid.results.layout;
     let mut by_domain: IndexMap<&str, [usize; 2]> = IndexMap::new();
-    for task in grid.distinct() {
-        let [a, b] = [a, b].map(|planner| grid.entry(planner, task).solved());
+    let distinct = grid.distinct();
+    let compared = [a, b].map(|planner| (planner, grid.compared(planner, &distinct)));
+    for (at, &task) in distinct.iter().enumerate() {
+        let [a, b] =
+            compared.each_ref().map(|(planner, own)| grid.entry(*planner, own[at]).solved());
         let counts = by_domain.entry(layout.scheme.group(&layout.tasks[task].domain)).or_default();
         *counts = [counts[0] + usize::from(a && !b), counts[1] + usize::from(b && !a)];
     }
@@ -95,13 +101,16 @@ fn sole_domain(analysis: &Analysis, [a, b]: [usize; 2]) -> Option<String> {
         by_domain.into_iter().max_by_key(|(_, [wins, losses])| *wins as i64 - *losses as i64)?;
     let (wins, losses) = (whole.wins - wins, whole.losses - losses);
     let is_gone = wins <= losses || stats::sign_test(wins, losses) >= ALPHA;
-    (whole.coverage_test.significant && whole.wins > whole.losses && is_gone).then(|| {
+    (whole.wins > whole.losses && is_gone).then(|| {
         format!("Without {domain}, it is {wins} : {losses}, which is no significant lead.")
     })
 }
 
 /// How two planners of one experiment compare.
 pub fn pair_sentence(comparison: &Comparison, [a, b]: [&str; 2]) -> String {
+    if comparison.tasks == 0 {
+        return format!("{a} and {b} have no finished task in common.");
+    }
     let test = test_clause(comparison.coverage_test);
     let coverage = match (comparison.wins, comparison.losses) {
         (0, 0) => format!("{a} and {b} solve the same tasks"),
@@ -121,7 +130,11 @@ pub(super) fn test_clause(test: Test) -> String {
 }
 
 /// The counts that a `lead` in coverage was tested on, where the lead does not give them.
-fn lead_sentence(&Comparison { wins, losses, copies, .. }: &Comparison, lead: usize) -> String {
+fn lead_sentence(comparison: &Comparison, lead: usize) -> String {
+    let Comparison { tasks, wins, losses, copies, .. } = *comparison;
+    if tasks == 0 {
+        return " No task was run by both.".into();
+    }
     if (wins, losses) == (lead, 0) {
         return String::new();
     }
@@ -169,7 +182,9 @@ fn speed_sentence(comparison: &Comparison, [a, b]: [&str; 2], both: &str) -> Str
     let Some(speed) = &comparison.speed else { return String::new() };
     let same_cpu = if comparison.other_cpu > 0 { " on the same CPU model" } else { "" };
     let tasks = tasks(speed.tasks, comparison);
-    let on = format!("On the {tasks} that {both} solve{same_cpu}");
+    let has_untimed = speed.tasks + comparison.other_cpu < comparison.both_solved;
+    let timed = if has_untimed { " in a known time" } else { "" };
+    let on = format!("On the {tasks} that {both} solve{timed}{same_cpu}");
     let (faster, speed) =
         if speed.ratio >= 1.0 { (a, speed.clone()) } else { (b, speed.reversed()) };
     match figure::interval(&speed).filter(|_| speed.is_clear()) {

@@ -1,5 +1,7 @@
 //! One entry for each planner and task, with the repeats folded into it.
 
+use std::collections::BTreeSet;
+
 use indexmap::IndexMap;
 
 use super::stats;
@@ -85,8 +87,14 @@ fn beats(cost: f64, other: f64, runs: &[Run]) -> bool {
         && runs.iter().all(is_clear)
 }
 
-pub(super) fn cpu_model(run: &Run) -> &str {
+fn cpu_model(run: &Run) -> &str {
     run.provenance.cpu().unwrap_or_default()
+}
+
+/// The CPU models of those `runs` that were made.
+pub(super) fn cpu_models<'r>(runs: impl IntoIterator<Item = &'r Run>) -> Vec<&'r str> {
+    let made = runs.into_iter().filter(|run| run.judgement.outcome != Outcome::NotRun);
+    Vec::from_iter(BTreeSet::from_iter(made.map(cpu_model)))
 }
 
 impl Scoring {
@@ -142,12 +150,22 @@ impl<'a> TaskRuns<'a> {
             time: median(false, |run| Some(solved_at(run))),
             cost: median(maximize, |run| run.judgement.cost),
             maximize,
-            cpu: runs.iter().all(|run| cpu_model(run) == cpu && !run.is_untimed()).then_some(cpu),
+            cpu: runs.iter().all(|run| cpu_model(run) == cpu).then_some(cpu),
         }
     }
 
     pub fn solved(&self) -> bool {
         self.time.is_some()
+    }
+
+    /// Whether an import has no run for it.
+    pub(super) fn is_lacking(&self) -> bool {
+        self.outcome == Some(Outcome::NotRun)
+    }
+
+    /// Its `time`, unless the limit stands in for one that an import lacks.
+    pub(super) fn known_time(&self) -> Option<f64> {
+        self.time.filter(|_| !self.runs.iter().any(Run::is_untimed))
     }
 
     pub(super) fn has_better_plan(&self, other: &TaskRuns) -> bool {
@@ -303,15 +321,15 @@ impl<'a> Grid<'a> {
         (0..self.is_counted.len()).filter(|&task| self.is_counted[task])
     }
 
-    /// The counted tasks, less those that are a copy of an earlier one. Pairs are compared on these.
-    pub fn distinct(&self) -> Vec<usize> {
-        let originals = self.results.layout.originals();
-        self.counted().filter(|&task| originals[task] == task).collect()
+    /// Whether some plan or bound gives a cost for any of `tasks`.
+    pub fn has_costs(&self, mut tasks: impl Iterator<Item = usize>) -> bool {
+        tasks.any(|task| self.best_cost[task].or(self.known_cost(task, false)).is_some())
     }
 
     /// Whether these planners' runs on a counted task come from more than one CPU model.
     pub(super) fn mixes_cpus(&self, planners: &[usize], task: usize) -> bool {
-        planners.iter().any(|&p| !self.entry(p, task).shares_cpu(self.entry(planners[0], task)))
+        let run = || planners.iter().map(|&p| self.entry(p, task)).filter(|it| !it.is_lacking());
+        run().next().is_some_and(|first| run().any(|entry| !entry.shares_cpu(first)))
     }
 
     /// How many counted tasks the started planners did not all run on one CPU model.

@@ -6,6 +6,7 @@
 mod changes;
 mod checks;
 mod competition;
+mod copies;
 mod differences;
 pub mod figure;
 mod finding;

@@ -89,6 +89,11 @@ impl Speed {
     }
 }
 
+/// Whether some task was run by both. If none was, there is nothing to compare.
+pub(super) fn overlap<'e>(mut entries: impl Iterator<Item = [&'e TaskRuns<'e>; 2]>) -> bool {
+    entries.any(|[a, b]| !a.is_lacking() && !b.is_lacking())
+}
+
 impl Comparison {
     /// Compares finished entries, task by task.
     pub(super) fn of<'e>(entries: impl Iterator<Item = [&'e TaskRuns<'e>; 2]>) -> Comparison {
@@ -97,8 +102,10 @@ impl Comparison {
             this.tasks += 1;
             this.wins += usize::from(a.solved() && !b.solved());
             this.losses += usize::from(b.solved() && !a.solved());
-            this.mixed_cpu += usize::from(!a.shares_cpu(b));
-            let Some((time_a, time_b)) = a.time.zip(b.time) else { continue };
+            this.mixed_cpu += usize::from(!a.shares_cpu(b) && !a.is_lacking() && !b.is_lacking());
+            if !a.solved() || !b.solved() {
+                continue;
+            }
             this.both_solved += 1;
             this.better_plans += usize::from(a.has_better_plan(b));
             this.worse_plans += usize::from(b.has_better_plan(a));
@@ -106,6 +113,7 @@ impl Comparison {
                 this.other_cpu += 1;
                 continue;
             }
+            let Some((time_a, time_b)) = a.known_time().zip(b.known_time()) else { continue };
             // Dividing the larger by the smaller keeps opposite ratios exactly tied.
             let (a, b) = (time_a.max(TIME_FLOOR), time_b.max(TIME_FLOOR));
             log_ratios.push((a.max(b) / a.min(b)).ln().copysign(b - a));
@@ -163,10 +171,15 @@ pub(super) fn all<'a>(grid: &Grid<'a>, ranking: &[usize]) -> Vec<Pair<'a>> {
     let name = |planner: usize| grid.results.layout.planners[planner].name.as_str();
     let tasks = grid.distinct();
     let copies = grid.counted().count() - tasks.len();
+    let planners = 0..grid.results.layout.planners.len();
+    let compared = Vec::from_iter(planners.map(|planner| grid.compared(planner, &tasks)));
     let mut pairs = Vec::new();
     for (place, &a) in ranked.iter().enumerate() {
         for &b in &ranked[place + 1..] {
-            let entries = tasks.iter().map(|&task| [grid.entry(a, task), grid.entry(b, task)]);
+            let entries = compared[a].iter().zip(&compared[b]);
+            let entries = entries.map(|(&own, &other)| [grid.entry(a, own), grid.entry(b, other)]);
+            let is_comparable = overlap(entries.clone());
+            let entries = entries.filter(|_| is_comparable);
             let comparison = Comparison { copies, ..Comparison::of(entries) };
             pairs.push(Pair { a: name(a), b: name(b), planners: [a, b], comparison });
         }

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::grid::{Grid, TaskRuns, improves};
 use super::{TIME_FLOOR, stats};
+use crate::judge::Run;
 
 /// One planner's standing on a set of tasks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
@@ -12,7 +13,7 @@ pub struct Scores {
     pub coverage: usize,
     /// Tasks that no other planner solved.
     pub unique: usize,
-    /// Absent where no plan has a cost.
+    /// Absent where no plan has a cost, or an import lacks the cost of a plan that counts.
     pub quality: Option<f64>,
     pub agile: f64,
     /// Mean seconds, with twice the limit for an unsolved task. Absent over no tasks.
@@ -50,18 +51,18 @@ pub(super) fn agile(time: f64, limit: f64) -> f64 {
 /// Each planner's scores on `tasks`, then the virtual best planner's.
 pub(super) fn over(grid: &Grid, tasks: &[usize]) -> (Vec<Option<Scores>>, Scores) {
     let limit = grid.limit();
-    let has_costs =
-        tasks.iter().any(|&task| grid.best_cost[task].or(grid.known_cost(task, false)).is_some());
+    let has_costs = grid.has_costs(tasks.iter().copied());
     let zero = Scores {
         quality: has_costs.then_some(0.0),
         par2: (!tasks.is_empty()).then_some(0.0),
         ..Scores::default()
     };
-    let add = |sums: &mut Scores, time: Option<f64>, quality: f64| {
+    let add = |sums: &mut Scores, time: Option<f64>, quality: Option<f64>| {
         sums.coverage += usize::from(time.is_some());
-        sums.quality = sums.quality.map(|sum| sum + quality);
+        sums.quality = sums.quality.zip(quality).map(|(sum, quality)| sum + quality);
         sums.agile += time.map_or(0.0, |time| agile(time, limit));
-        sums.par2 = sums.par2.map(|sum| sum + time.unwrap_or(2.0 * limit));
+        // An import may call a run solved after its limit.
+        sums.par2 = sums.par2.map(|sum| sum + time.map_or(2.0 * limit, |time| time.min(limit)));
     };
     let mut planners = vec![zero; grid.results.layout.planners.len()];
     let mut virtual_best = zero;
@@ -72,16 +73,19 @@ pub(super) fn over(grid: &Grid, tasks: &[usize]) -> (Vec<Option<Scores>>, Scores
             grid.known_cost(task, entry.maximize),
             grid.best_cost[task],
         ) {
-            (Some(cost), Some(known), _) => quality_against(cost, known, entry.maximize),
-            (Some(cost), None, Some(best)) => quality(cost, best),
-            _ => 0.0,
+            (Some(cost), Some(known), _) => Some(quality_against(cost, known, entry.maximize)),
+            (Some(cost), None, Some(best)) => Some(quality(cost, best)),
+            _ if entry.solved() && entry.runs.iter().any(Run::is_costless) => None,
+            _ => Some(0.0),
         };
         let solvers = entries().filter(|(_, entry)| entry.solved()).count();
         for (planner, entry) in entries() {
             add(&mut planners[planner], entry.time, quality_of(entry));
             planners[planner].unique += usize::from(solvers == 1 && entry.solved());
         }
-        let best_quality = entries().map(|(_, entry)| quality_of(entry)).fold(0.0, f64::max);
+        let solved = entries().filter(|(_, entry)| entry.solved());
+        let best_quality = solved.filter_map(|(_, entry)| quality_of(entry)).reduce(f64::max);
+        let best_quality = best_quality.or((solvers == 0).then_some(0.0));
         add(&mut virtual_best, grid.best_time(task), best_quality);
     }
     let finish = |sums: Scores| Scores { par2: sums.par2.map(|s| s / tasks.len() as f64), ..sums };

@@ -147,6 +147,10 @@ impl<'a> Analysis<'a> {
         self.grid.results
     }
 
+    pub fn has_costs(&self) -> bool {
+        self.grid.has_costs(self.grid.counted())
+    }
+
     /// The outcomes that some run has.
     pub fn outcomes(&self) -> Vec<Outcome> {
         let occurs = |outcome: &Outcome| self.planners.iter().any(|p| p.runs.outcomes[outcome] > 0);
@@ -183,13 +187,23 @@ impl RunCounts {
 }
 
 fn rank(planners: &[PlannerSummary]) -> Vec<usize> {
-    let key = |planner: usize| {
-        let scores = planners[planner].scores?;
-        // Sums of the same shares in another order must tie.
-        let quality = (scores.quality.unwrap_or(0.0) * 1e9).round();
-        Some((scores.coverage, quality, -scores.par2.unwrap_or(0.0)))
+    let sort = |some: &mut [usize], by_quality: bool| {
+        let key = |planner: usize| {
+            let scores = planners[planner].scores?;
+            // Sums of the same shares in another order must tie.
+            let quality = scores.quality.filter(|_| by_quality).map(|it| (it * 1e9).round());
+            Some((scores.coverage, quality, -scores.par2.unwrap_or(0.0)))
+        };
+        some.sort_by(|&a, &b| key(b).partial_cmp(&key(a)).unwrap_or(std::cmp::Ordering::Equal));
     };
-    let mut ranking: Vec<usize> = (0..planners.len()).collect();
-    ranking.sort_by(|&a, &b| key(b).partial_cmp(&key(a)).unwrap_or(std::cmp::Ordering::Equal));
+    // Quality orders only those that have one, within the places that they hold without it.
+    let mut ranking = Vec::from_iter(0..planners.len());
+    sort(&mut ranking, false);
+    let has_quality =
+        |planner: usize| planners[planner].scores.is_some_and(|it| it.quality.is_some());
+    let mut rated = Vec::from_iter(ranking.iter().copied().filter(|&it| has_quality(it)));
+    sort(&mut rated, true);
+    let places = ranking.iter_mut().filter(|planner| has_quality(**planner));
+    places.zip(rated).for_each(|(place, planner)| *place = planner);
     ranking
 }

@@ -22,7 +22,14 @@ pub fn run(context: &Context, args: Args) -> Result {
     let source = args.which.source();
     let (lab, store) = context.open_for(Scope::Experiments(&args.experiments), source)?;
     let (reader, mut best) = (Reader::new(&lab, &store)?, BestCosts::default());
-    for experiment in lab.experiments.values().filter(|it| !it.planners.is_empty()) {
+    for experiment in lab.experiments.values() {
+        if !experiment.imported.planners.is_empty() {
+            let name = &experiment.name;
+            note!("The imported runs of {name} are left out: their plans were not checked here.");
+        }
+        if experiment.planners.is_empty() {
+            continue;
+        }
         // The file is made to be committed, where anyone could read these costs.
         if args.experiments.is_empty() && experiment.share != Share::Public {
             note!("{} is not public, so it counts only if you name it.", experiment.name);

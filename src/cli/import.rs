@@ -82,8 +82,9 @@ pub fn run(context: &Context, args: Args) -> Result {
 
 fn benchmarks(context: &Context, from: &Path, prefix: &str, source: Option<String>) -> Result {
     let (root, _) = context.locate()?;
-    let Imported { domains, suites, skipped } = import(&root, from, prefix, source)?;
-    skipped.iter().for_each(|fault| note!("{fault}\n"));
+    let Imported { domains, suites, skipped, skipped_suites } =
+        import(&root, from, prefix, source)?;
+    skipped.iter().chain(&skipped_suites).for_each(|fault| note!("{fault}\n"));
     let changed = domains.iter().filter(|domain| domain.added > 0);
     let mut lines: Vec<_> = changed
         .map(|domain| format!("{}: {}\n", domain.name, count(domain.added, "task")))
@@ -95,9 +96,10 @@ fn benchmarks(context: &Context, from: &Path, prefix: &str, source: Option<Strin
         domains.iter().map(|domain| domain.present).sum::<usize>(),
         count(skipped.len(), "file"),
     ));
-    lines.extend(
-        (suites > 0).then(|| format!("Added {} from suites.py.\n", count(suites, "suite"))),
-    );
+    if suites > 0 || !skipped_suites.is_empty() {
+        let (added, skipped) = (count(suites, "suite"), skipped_suites.len());
+        lines.push(format!("Added {added} from suites.py; skipped {skipped}.\n"));
+    }
     emit(&printable(&lines.concat()))?;
     Ok(if domains.is_empty() { Ending::Wrong } else { Ending::Success })
 }

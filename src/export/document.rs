@@ -93,6 +93,7 @@ pub(super) fn caveats(analysis: &Analysis) -> Vec<String> {
         "imported",
         "imported-limits",
         "imported-late",
+        "imported-cut",
         "untimed",
         "costless",
         "not-run",

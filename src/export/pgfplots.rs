@@ -51,9 +51,11 @@ fn figure(label: &str, axis: &str, options: &str, plots: &str, caption: &str) ->
     )
 }
 
-/// The time axes' upper end, which leaves them at least a decade.
+/// The time axes' upper end, which leaves them at least a decade. An imported time may be late.
 fn top(analysis: &Analysis) -> f64 {
-    analysis.grid.limit().max(10.0 * TIME_FLOOR)
+    let grid = &analysis.grid;
+    let longest = grid.started.iter().filter_map(|&planner| grid.sorted_times(planner).pop());
+    longest.fold(grid.limit().max(10.0 * TIME_FLOOR), f64::max)
 }
 
 fn cactus(analysis: &Analysis, caveats: &str) -> String {
@@ -78,9 +80,10 @@ fn cactus(analysis: &Analysis, caveats: &str) -> String {
             );
         }
     }
+    let clock = analysis.results().layout.clock();
     let options = format!(
         "width=0.95\\linewidth, height=0.6\\linewidth, xmin={TIME_FLOOR}, xmax={limit}, ymin=0,\n    \
-         xlabel={{CPU time to the first solution (s)}}, ylabel={{Tasks solved}},\n    \
+         xlabel={{{clock} to the first solution (s)}}, ylabel={{Tasks solved}},\n    \
          legend cell align=left, legend columns=2,\n    \
          legend style={{at={{(0.5,1.03)}}, anchor=south, draw=none, font=\\small}}"
     );
@@ -125,8 +128,9 @@ fn scatter(analysis: &Analysis, pair: &Pair, caveats: &str) -> String {
     let size = "width=0.7\\linewidth, height=0.7\\linewidth, clip=false";
     let options = format!("{size}{}{}", axis('x', pair.a), axis('y', pair.b));
     let thinned = if thin { " Points that overlap are drawn once." } else { "" };
+    let clock = analysis.results().layout.clock();
     let caption = format!(
-        "CPU time to the first solution of each task; unsolved tasks lie on the edges \
+        "{clock} to the first solution of each task; unsolved tasks lie on the edges \
          (uns.).{thinned} {caveats}"
     );
     figure(

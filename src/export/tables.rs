@@ -25,7 +25,7 @@ impl Score {
     pub fn all(analysis: &Analysis) -> Vec<Score> {
         let mut all = vec![Score::Coverage];
         all.extend((analysis.planners.len() > 1).then_some(Score::Unique));
-        all.extend(analysis.virtual_best.quality.map(|_| Score::Quality));
+        all.extend(analysis.has_costs().then_some(Score::Quality));
         all.extend([Score::Agile, Score::Par2]);
         all
     }
@@ -49,6 +49,9 @@ impl Score {
             Score::Quality if !layout.scheme.bounds.is_empty() => {
                 "Quality: reference cost / plan cost, summed."
             }
+            Score::Par2 if layout.imports().next().is_some() => {
+                "PAR-2: mean time, at most the limit, and twice the limit for an unsolved task."
+            }
             Score::Coverage => "Solved: tasks with a checked solution.",
             Score::Unique => "Unique: tasks that no other planner solved.",
             Score::Quality => "Quality: best cost in the experiment / plan cost, summed.",
@@ -61,9 +64,12 @@ impl Score {
         if self == Score::Par2 { Better::Lower } else { Better::Higher }
     }
 
-    /// Times from different CPU models make nobody the best.
+    /// Times from different CPU models make nobody the best, nor do unknown ones.
     fn mark_best(self, analysis: &Analysis, cells: &mut [ReportCell]) {
-        if analysis.mixed_cpu_tasks == 0 || !matches!(self, Score::Agile | Score::Par2) {
+        let has_untimed = analysis.checks.iter().any(|check| check.kind == "untimed");
+        if (analysis.mixed_cpu_tasks == 0 && !has_untimed)
+            || !matches!(self, Score::Agile | Score::Par2)
+        {
             mark_best(cells, self.better());
         }
     }

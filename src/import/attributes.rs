@@ -1,6 +1,6 @@
 //! Proposes which attributes of a `properties` file mean what. Parsers differ in their names.
 
-use crate::base::diagnostic::{Diagnostic, suggest};
+use crate::base::diagnostic::Diagnostic;
 use crate::lab::MetricKind;
 use crate::lab::imported::{Attributes, DEFAULT_COST, DEFAULT_OUTCOME, DEFAULT_SOLVED, Properties};
 
@@ -61,7 +61,7 @@ pub fn choose(all: &Properties, choices: &Choices) -> Result<Attributes, Diagnos
     let unknown = [solved, cost, time].into_iter().flatten().find(|name| number(name).is_none());
     if let Some(name) = unknown.or(outcome.as_ref().filter(|name| all.attribute(name).is_none())) {
         let fault = Diagnostic::new(format!("no run has a fitting value for `{name}`"));
-        return Err(fault.fix(suggest(name, &all.attributes)));
+        return Err(fault.fix(all.suggest(name, unknown.is_some())));
     }
     let cost = cost.as_deref().unwrap_or(DEFAULT_COST);
     let candidates = solved.as_deref().into_iter().chain([DEFAULT_SOLVED, "solved", cost]);

@@ -25,6 +25,7 @@ pub struct Imported {
     pub suites: usize,
     /// The files that were left out, and why.
     pub skipped: Vec<Diagnostic>,
+    pub skipped_suites: Vec<Diagnostic>,
 }
 
 #[derive(Debug)]
@@ -75,7 +76,9 @@ pub fn import(
         folders.insert(name, place::folder(root, group, &placed));
         imported.domains.push(placed);
     }
-    imported.suites = suites::import_suites((root, from), &folders, prefix, &mut imported.skipped)?;
+    imported.suites =
+        suites::import_suites((root, from), &folders, prefix, &mut imported.skipped_suites)?;
+    imported.skipped_suites.sort();
     imported.skipped.sort();
     imported.skipped.dedup();
     Ok(imported)

@@ -11,9 +11,9 @@ use super::place::create;
 use crate::base::cache::Cache;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::id::Id;
-use crate::base::text::duration;
+use crate::base::text::{duration, size};
 use crate::lab::imported::{Attributes, PROPERTIES_FILE, Properties, PropertiesError};
-use crate::lab::imported::{TIME_LIMITS, cache_key, stated_limit, unpack};
+use crate::lab::imported::{Limit, assumed_time_limit, cache_key, longest_unlimited, unpack};
 use crate::lab::{BOUNDS_FOLDER, Kind, Size, Time, bounds_of, is_entry_name};
 
 /// What Lab calls the file in an evaluation folder.
@@ -89,12 +89,23 @@ fn import_toml(request: &ResultsRequest, taken: &Attributes, all: &Properties) -
     lines.concat()
 }
 
-/// The longest time of any solved run, to the next minute.
-fn assumed_limit(all: &Properties, taken: &Attributes) -> f64 {
-    let time = taken.time.as_ref().and_then(|time| all.attribute(time));
-    let longest = all.runs.iter().filter_map(|run| run.number(time)).reduce(f64::max);
-    // With no time at all, any limit gives the same scores. This is the competitions'.
-    longest.map_or(1800.0, |longest| (longest / 60.0).ceil().clamp(1.0, 1e5) * 60.0)
+/// Refuses a limit of the request where a run states another.
+fn check_limits(request: &ResultsRequest, all: &Properties) -> Result<(), Diagnostic> {
+    let other = |limit: Limit, given: Option<u64>| {
+        given
+            .and_then(|given| all.runs.iter().filter_map(limit.reader(all)).find(|it| *it != given))
+    };
+    let time = other(Limit::Time, request.time_limit.map(|it| it.millis));
+    let memory = other(Limit::Memory, request.memory_limit.map(|it| it.bytes));
+    let time = time.map(|millis| ("time", duration(millis as f64 / 1e3)));
+    let Some((limit, stated)) = time.or(memory.map(|bytes| ("memory", size(bytes)))) else {
+        return Ok(());
+    };
+    let fault = Diagnostic::new(format!("it states another {limit} limit, of {stated}"));
+    Err(fault.fix(format!(
+        "leave out --{limit}-limit. Then set the experiment's `limits` to score with another, or \
+         `{limit}_limit` in import.toml if the file is wrong"
+    )))
 }
 
 /// Writes nothing unless all is sound, and replaces no file.
@@ -111,6 +122,7 @@ pub fn import_results(
     let in_file = |path: &Path, fault| Diagnostic { file: path.display().to_string(), ..fault };
     let (properties, packed) = read(path).map_err(|error| in_file(path, error.into()))?;
     let attributes = choose(&properties, &request.choices).map_err(|it| in_file(path, it))?;
+    check_limits(request, &properties).map_err(|it| in_file(path, it))?;
     let digest = Id::of(&packed);
 
     let folder = Kind::Import.entry(name);
@@ -135,12 +147,12 @@ pub fn import_results(
         };
         files.push((file, json));
     }
-    let is_stated =
-        request.time_limit.is_some() || stated_limit(&properties, None, &TIME_LIMITS).is_some();
-    let assumed_time_limit = (!is_stated).then(|| assumed_limit(&properties, &attributes));
-    if let Some(limit) = assumed_time_limit {
-        experiment += &format!("\n[limits]\n{}", line("time", duration(limit)));
-    }
+    let is_stated = request.time_limit.is_some()
+        || (0..properties.algorithms.len()).any(|it| Limit::Time.stated(&properties, it).is_some());
+    let assumed_time_limit = (!is_stated).then(|| {
+        let longest = longest_unlimited(&properties, attributes.time.as_deref());
+        assumed_time_limit(None, longest) as f64 / 1e3
+    });
     files.push((Kind::Experiment.entry(name) + ".toml", experiment.into()));
 
     let is_there = |file: &String| root.join(file).symlink_metadata().is_ok();

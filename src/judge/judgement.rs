@@ -88,6 +88,13 @@ impl Run {
             && self.judgement.solved_at.is_none()
     }
 
+    /// Whether it was imported as solved, but with no cost.
+    pub fn is_costless(&self) -> bool {
+        self.is_imported()
+            && self.judgement.outcome == Outcome::Solved
+            && self.judgement.cost.is_none()
+    }
+
     /// Whether it was measured and judged elsewhere.
     pub fn is_imported(&self) -> bool {
         self.provenance.imported.is_some()

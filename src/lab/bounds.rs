@@ -1,9 +1,10 @@
 //! Reference bounds on plan costs, in the JSON forms that the competitions publish.
 
 use std::collections::{BTreeMap, HashMap};
+use std::fmt;
 
-use indexmap::IndexMap;
-use serde::Deserialize;
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 
 use super::Bound;
 use super::loader::Loader;
@@ -41,14 +42,31 @@ fn flat(name: &str) -> String {
     stem(name, "pddl").unwrap_or(name).replace(['/', ':'], "-")
 }
 
+/// Reads an object's entries. A map would drop one of two with the same key.
+struct Entries;
+
+impl<'de> Visitor<'de> for Entries {
+    type Value = Vec<(String, serde_json::Value)>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a map")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        std::iter::from_fn(|| map.next_entry().transpose()).collect()
+    }
+}
+
 /// The bounds in `json` of those `tasks` that have one, by `domain/problem`.
 pub fn bounds_of<'t>(
     json: &[u8],
     within: &str,
     tasks: impl IntoIterator<Item = &'t (String, String)>,
 ) -> Result<BTreeMap<String, Bound>, BoundsError> {
-    let entries: IndexMap<String, serde_json::Value> =
-        serde_json::from_slice(&Form::Text.apply(json))?;
+    let json = Form::Text.apply(json);
+    let mut reader = serde_json::Deserializer::from_slice(&json);
+    let entries = reader.deserialize_map(Entries)?;
+    reader.end()?;
     let folder = format!("{}/", within.trim().trim_end_matches('/'));
     let mut all = HashMap::new();
     for (key, value) in &entries {
@@ -69,7 +87,7 @@ pub fn bounds_of<'t>(
     let found = BTreeMap::from_iter(found);
     match names.first().filter(|_| found.is_empty()) {
         Some(task) => {
-            let key = entries.into_keys().next().unwrap_or_default();
+            let key = entries.into_iter().next().unwrap_or_default().0;
             Err(BoundsError::Unrelated { task: task.clone(), key })
         }
         None => Ok(found),

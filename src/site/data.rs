@@ -49,6 +49,7 @@ pub fn grid(analysis: &Analysis) -> impl Serialize {
         tasks: Vec<(usize, &'a str)>,
         counted: Vec<usize>,
         distinct: Vec<usize>,
+        stand_ins: Vec<BTreeMap<usize, usize>>,
         cpus: Vec<Vec<Option<usize>>>,
         outcomes: Vec<String>,
         repeats: Vec<BTreeMap<usize, String>>,
@@ -72,6 +73,7 @@ pub fn grid(analysis: &Analysis) -> impl Serialize {
     GridJson {
         tasks,
         distinct: grid.distinct(),
+        stand_ins: (0..layout.planners.len()).map(|planner| grid.stand_ins(planner)).collect(),
         cpus: cpus.collect(),
         groups: domains.iter().map(|domain| layout.scheme.group(domain)).collect(),
         domains: domains.into_iter().collect(),
@@ -149,7 +151,7 @@ pub fn pairs(analysis: &Analysis) -> BTreeMap<String, Value> {
             ("Solved by both", comparison.both_solved.to_string()),
         ];
         let mut counts = BTreeMap::from([("only", [comparison.wins, comparison.losses])]);
-        if analysis.virtual_best.quality.is_some() {
+        if analysis.has_costs() {
             let [better, worse] = [comparison.better_plans, comparison.worse_plans];
             counts.insert(BETTER_PLAN, [better, worse]);
             facts.push(("Plan: A better : B better", format!("{better} : {worse}")));

@@ -318,7 +318,10 @@ fn conditions(results: &Results) -> Vec<(&'static str, String)> {
         values.into_iter().collect::<Vec<_>>().join("; ")
     };
     let mut conditions = vec![
-        ("CPU time limit", text::duration(limits.time().as_secs_f64())),
+        (
+            if layout.imported.is_empty() { "CPU time limit" } else { "Time limit" },
+            text::duration(limits.time().as_secs_f64()),
+        ),
         ("Wall time limit", text::duration(limits.wall().as_secs_f64())),
         ("Memory limit", text::size(limits.memory)),
         ("Each run has", count(limits.cores as usize, "core")),

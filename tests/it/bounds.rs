@@ -46,6 +46,8 @@ fn a_lone_planner_is_scored_and_checked_against_bounds_that_its_state_keeps() {
         lab.write("catalog/bounds/b.json", faulty);
         lab.planalyze(&["check"]).exits(1).snapshot();
     }
+    lab.write("catalog/bounds/b.json", r#"{"walk/p1": 1, "walk/p1": 2}"#);
+    lab.planalyze(&["check"]).exits(1).says("`walk/p1` gives another bound");
 }
 
 #[test]

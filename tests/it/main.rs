@@ -25,6 +25,7 @@ mod hostile;
 mod hub;
 mod import;
 mod imported;
+mod imported_figures;
 mod install;
 mod judging;
 mod leaks;

@@ -9,7 +9,7 @@ use planalyze_pddl::Allowance;
 use serde::Serialize;
 
 use super::figure;
-use super::grid::{Grid, TaskRuns, cpu_model};
+use super::grid::{Grid, TaskRuns, cpu_models};
 use crate::base::id::Id;
 use crate::base::text::{count, duration};
 use crate::judge::Run;
@@ -350,10 +350,10 @@ impl<'g> Checks<'g> {
 
     fn unequal_conditions(&mut self) {
         let grid = self.grid;
-        let models: BTreeSet<&str> = grid.results.runs.iter().map(cpu_model).collect();
+        let models = cpu_models(&grid.results.runs);
         if models.len() > 1 {
             let mixed = grid.mixed_tasks();
-            let models = models.into_iter().collect::<Vec<_>>().join("; ");
+            let models = models.join("; ");
             let effect = match mixed {
                 0 => "All planners ran each task on one model.".into(),
                 _ => format!(

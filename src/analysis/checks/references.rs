@@ -1,8 +1,9 @@
 //! Cross-checks of what an experiment takes from elsewhere: imported runs, bounds and groups.
 
 use super::{CheckSeverity, Checks};
+use crate::analysis::imported::Late;
 use crate::analysis::{figure, imported, improves};
-use crate::base::text::{count, duration};
+use crate::base::text::count;
 use crate::judge::Run;
 use crate::lab::Outcome;
 
@@ -18,15 +19,13 @@ impl Checks<'_> {
         for message in imported::limits(layout.imports(), layout, imported::is_one_import(layout)) {
             self.say("imported-limits", CheckSeverity::Warning, message);
         }
-        let late = |run: &Run| {
-            let own = layout.import_of(run.cell.planner)?.time_ms;
-            let is_late = |time: &f64| *time > limit && own != Some(layout.limits.time_ms);
-            run.judgement.solved_at.filter(is_late).map(|time| format!("solved after {time} s"))
-        };
-        self.about(("imported-late", CheckSeverity::Warning), late, |n, whose| {
-            let (runs, limit) = (count(n, "imported run"), duration(limit));
-            format!("Counted as solved, though later than {limit}: {runs} of {whose}.")
-        });
+        for (kind, late) in [("imported-late", Late::Solved), ("imported-cut", Late::Timeout)] {
+            self.about(
+                (kind, CheckSeverity::Warning),
+                |run| late.detail(run, limit),
+                |n, whose| late.message(n, whose, limit),
+            );
+        }
         self.about(
             ("untimed", CheckSeverity::Warning),
             |run| run.is_untimed().then(String::new),
@@ -37,16 +36,11 @@ impl Checks<'_> {
                 )
             },
         );
-        let grid = self.grid;
-        let costless = |run: &Run| {
-            let (task, judged) = (run.cell.task, &run.judgement);
-            grid.best_cost[task].or(grid.known_cost(task, false))?;
-            (run.is_imported() && judged.outcome == Outcome::Solved && judged.cost.is_none())
-                .then(String::new)
-        };
+        let has_costs = self.grid.has_costs(0..layout.tasks.len());
+        let costless = |run: &Run| (has_costs && run.is_costless()).then(String::new);
         self.about(("costless", CheckSeverity::Warning), costless, |n, whose| {
             format!(
-                "No cost is known for {} of {whose}, for a quality of 0.",
+                "No cost is known for {} of {whose}, and so no quality.",
                 count(n, "solved run")
             )
         });

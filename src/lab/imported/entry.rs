@@ -5,9 +5,9 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Attributes, Import, Properties};
+use super::{Attributes, Import, Limit, Properties};
 use crate::base::decode::{Doc, Text};
-use crate::base::diagnostic::{Diagnostic, suggest};
+use crate::base::diagnostic::Diagnostic;
 use crate::base::id::{Id, IdBuilder};
 use crate::base::input::Form;
 use crate::lab::loader::Loader;
@@ -18,11 +18,6 @@ pub const PROPERTIES_FILE: &str = "properties.xz";
 pub const DEFAULT_SOLVED: &str = "coverage";
 pub const DEFAULT_OUTCOME: &str = "error";
 pub const DEFAULT_COST: &str = "cost";
-/// The attributes that state limits, in seconds and MiB. The last is what translation left over.
-pub const TIME_LIMITS: [&str; 4] =
-    ["planner_time_limit", "cpu_time_limit", "time_limit", "limit_search_time"];
-pub const MEMORY_LIMITS: [&str; 3] =
-    ["planner_memory_limit", "memory_limit", "limit_search_memory"];
 
 /// `catalog/imports/<name>/import.toml`
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -52,24 +47,15 @@ pub fn cache_key(file: Id) -> Id {
     IdBuilder::new("properties").id(file).finish()
 }
 
-/// The highest value of the first of `names` that the runs of `algorithm`, or else any runs, have.
-pub fn stated_limit(all: &Properties, algorithm: Option<usize>, names: &[&str]) -> Option<f64> {
-    names.iter().filter_map(|name| all.attribute(name)).find_map(|attribute| {
-        let runs = all.runs.iter().filter(|run| algorithm.is_none_or(|own| own == run.algorithm));
-        let limits = runs.filter_map(|run| run.number(Some(attribute)));
-        limits.filter(|limit| (0.001..1e9).contains(limit)).reduce(f64::max)
-    })
-}
-
 impl Import {
-    pub(super) fn time_ms(&self, algorithm: usize) -> Option<u64> {
-        let stated = || stated_limit(&self.properties, Some(algorithm), &TIME_LIMITS);
-        self.keys.time_limit.map(|time| time.millis).or_else(|| Some((stated()? * 1e3) as u64))
-    }
-
-    pub(super) fn memory(&self, algorithm: usize) -> Option<u64> {
-        let stated = || stated_limit(&self.properties, Some(algorithm), &MEMORY_LIMITS);
-        self.keys.memory_limit.map(|size| size.bytes).or_else(|| Some((stated()? as u64) << 20))
+    /// The highest limit that the runs of `algorithm` had, and the lowest if that is another.
+    pub(super) fn limit(&self, limit: Limit, algorithm: usize) -> (Option<u64>, Option<u64>) {
+        let given = match limit {
+            Limit::Time => self.keys.time_limit.map(|time| time.millis),
+            Limit::Memory => self.keys.memory_limit.map(|size| size.bytes),
+        };
+        let range = given.map(|it| [it; 2]).or_else(|| limit.stated(&self.properties, algorithm));
+        range.map_or((None, None), |[low, high]| (Some(high), (low < high).then_some(low)))
     }
 }
 
@@ -114,7 +100,7 @@ impl Loader {
                 }
                 Some(_) => return name.to_owned(),
             };
-            self.faults.push(doc.fault(&text.span, message).fix(suggest(name, &all.attributes)));
+            self.faults.push(doc.fault(&text.span, message).fix(all.suggest(name, is_number)));
             String::new()
         };
         let mut or = |text: &Option<Text>, is_number, default: &str| {

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use indexmap::IndexSet;
 
-use super::{Imported, ImportedPlanner};
+use super::{Imported, ImportedPlanner, Limit, assumed_time_limit, longest_unlimited};
 use crate::base::decode::{Doc, Text};
 use crate::base::diagnostic::suggest;
 use crate::lab::loader::Loader;
@@ -20,7 +20,7 @@ impl Imported {
         let memory = self.planners.iter().filter_map(|planner| planner.memory).max();
         Limits {
             memory: memory.unwrap_or(base.memory),
-            ..time.map_or(base, |it| base.with_time(it))
+            ..base.with_time(assumed_time_limit(time, self.longest_unlimited))
         }
     }
 }
@@ -51,6 +51,8 @@ impl Loader {
             return self.fail(fault.fix(suggest(text, known)));
         };
         let title = inline.name.as_ref().map_or(Some(algorithm), |name| self.title(doc, name))?;
+        let (time_ms, least_time_ms) = import.limit(Limit::Time, at);
+        let (memory, least_memory) = import.limit(Limit::Memory, at);
         Some(ImportedPlanner {
             name: title.to_owned(),
             description: inline.description.clone().unwrap_or_else(|| import.description.clone()),
@@ -61,8 +63,10 @@ impl Loader {
             file: import.file.digest,
             attributes: import.attributes.clone(),
             cpu: import.keys.cpu.as_deref().map(|cpu| cpu.trim().to_owned()),
-            time_ms: import.time_ms(at),
-            memory: import.memory(at),
+            time_ms,
+            memory,
+            least_time_ms,
+            least_memory,
         })
     }
 
@@ -105,7 +109,13 @@ impl Loader {
                 }
             }
         }
-        Imported { planners, tasks, files: imports.iter().map(|it| it.file.clone()).collect() }
+        let is_unlimited =
+            |name: &str| planners.iter().any(|it| it.import == name && it.time_ms.is_none());
+        let longest_unlimited = (imports.iter().filter(|it| is_unlimited(&it.name)))
+            .filter_map(|it| longest_unlimited(&it.properties, it.attributes.time.as_deref()))
+            .reduce(f64::max);
+        let files = imports.iter().map(|it| it.file.clone()).collect();
+        Imported { planners, tasks, files, longest_unlimited }
     }
 
     /// The places of those `tasks` that `selector` names.

@@ -4,13 +4,15 @@
 //! [`Experiment::planners`]: super::Experiment::planners
 
 mod entry;
+mod limits;
 mod listed;
 mod properties;
 
 use std::sync::Arc;
 
+pub use entry::cache_key;
 pub use entry::{DEFAULT_COST, DEFAULT_OUTCOME, DEFAULT_SOLVED, ImportFile, PROPERTIES_FILE};
-pub use entry::{MEMORY_LIMITS, TIME_LIMITS, cache_key, stated_limit};
+pub use limits::{Limit, assumed_time_limit, longest_unlimited};
 pub use properties::{LabRun, Properties, PropertiesError, unpack};
 
 use crate::base::id::Id;
@@ -58,6 +60,9 @@ pub struct ImportedPlanner {
     pub cpu: Option<String>,
     pub time_ms: Option<u64>,
     pub memory: Option<u64>,
+    /// The lowest of each limit, where its runs had several. The two above are then the highest.
+    pub least_time_ms: Option<u64>,
+    pub least_memory: Option<u64>,
 }
 
 /// What an experiment takes from imports.
@@ -67,4 +72,6 @@ pub struct Imported {
     /// Where it has no other planners: each task's domain and problem, which the catalog need not have.
     pub tasks: Vec<(String, String)>,
     pub files: Vec<InputFile>,
+    /// The most seconds of any run whose time limit is unknown.
+    longest_unlimited: Option<f64>,
 }

@@ -11,6 +11,7 @@ use regex::bytes::{Captures, Regex};
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Serialize};
 
+use crate::base::diagnostic::suggest;
 use crate::base::files::stem;
 use crate::lab::{MetricKind, Value};
 
@@ -29,6 +30,9 @@ pub enum PropertiesError {
     #[error("it is not a whole `properties` file: {0}")]
     #[diagnostic(help("take the file that Lab's `fetch` step writes, in the folder NAME-eval"))]
     Json(#[from] serde_json::Error),
+    #[error("it has two runs of `{algorithm}` on {task}")]
+    #[diagnostic(help("remove one, or give each repeat an `algorithm` of its own"))]
+    Twice { algorithm: String, task: String },
     #[error("it has no runs")]
     #[diagnostic(help("run Lab's `fetch` step, and take the file in the folder NAME-eval"))]
     Empty,
@@ -104,11 +108,24 @@ impl Properties {
         let mut reader = serde_json::Deserializer::from_slice(&json);
         let properties = reader.deserialize_map(Runs)?;
         reader.end()?;
+        let mut seen = HashSet::new();
+        if let Some(run) = properties.runs.iter().find(|it| !seen.insert((it.algorithm, it.task))) {
+            let (domain, problem) = &properties.tasks[run.task];
+            let algorithm = properties.algorithms[run.algorithm].clone();
+            return Err(PropertiesError::Twice { algorithm, task: format!("{domain}/{problem}") });
+        }
         if properties.runs.is_empty() { Err(PropertiesError::Empty) } else { Ok(properties) }
     }
 
     pub fn attribute(&self, name: &str) -> Option<usize> {
         self.attributes.get_index_of(name)
+    }
+
+    /// What to write for the attribute `name`, which is missing or not the number that it must be.
+    pub fn suggest(&self, name: &str, is_number: bool) -> String {
+        let all = self.attributes.iter().zip(&self.kinds);
+        let fitting = all.filter(|(_, kind)| !is_number || **kind == MetricKind::Number);
+        suggest(name, fitting.map(|(name, _)| name))
     }
 }
 
@@ -122,15 +139,9 @@ impl<'de> Visitor<'de> for Runs {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Properties, A::Error> {
-        let (mut all, mut seen) = (Properties::default(), HashSet::new());
+        let mut all = Properties::default();
         while map.next_key::<IgnoredAny>()?.is_some() {
             let run = map.next_value_seed(OneRun(&mut all))?;
-            if !seen.insert((run.algorithm, run.task)) {
-                let (algorithm, (domain, problem)) =
-                    (&all.algorithms[run.algorithm], &all.tasks[run.task]);
-                let message = format!("a second run of `{algorithm}` on {domain}/{problem} ends");
-                return Err(de::Error::custom(message));
-            }
             for (attribute, value) in &run.values {
                 all.kinds.extend((*attribute == all.kinds.len()).then(|| MetricKind::of(value)));
             }

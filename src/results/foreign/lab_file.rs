@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::{ForeignRun, ForeignRuns};
 use crate::judge::{Metric, Value};
-use crate::lab::imported::{ImportedPlanner, LabRun, Properties};
+use crate::lab::imported::{ImportedPlanner, LabRun, Limit, Properties};
 use crate::lab::{Better, MetricKind, Outcome};
 use crate::run::schedule::Row;
 
@@ -19,7 +19,8 @@ const FLAGS: [(&str, Outcome); 5] = [
 ];
 
 pub struct LabFile<'a> {
-    runs: HashMap<(&'a str, &'a str), &'a LabRun>,
+    /// Each with its time limit.
+    runs: HashMap<(&'a str, &'a str), (&'a LabRun, Option<u64>)>,
     metrics: Vec<Metric>,
     /// For each attribute, the metric that it is.
     places: Vec<Option<usize>>,
@@ -43,7 +44,7 @@ fn outcome_of(word: &str) -> Outcome {
         _ if has(&["incomplete", "unsolved"]) => Outcome::Unsolved,
         _ if has(&["unsolvable"]) => Outcome::Unsolvable,
         _ if has(&["out-of-memory", "memout"]) => Outcome::Memout,
-        _ if has(&["out-of-time", "timeout"]) => Outcome::Timeout,
+        _ if has(&["out-of-time", "timeout", "sigxcpu"]) => Outcome::Timeout,
         _ => Outcome::Error,
     }
 }
@@ -53,7 +54,11 @@ impl<'a> LabFile<'a> {
         let (chosen, algorithm) =
             (&planner.attributes, all.algorithms.get_index_of(&planner.algorithm));
         let own = all.runs.iter().filter(|run| Some(run.algorithm) == algorithm);
-        let named = |run: &'a LabRun| ((&*all.tasks[run.task].0, &*all.tasks[run.task].1), run);
+        let (stated, least) = (Limit::Time.reader(all), planner.least_time_ms.or(planner.time_ms));
+        let named = |run: &'a LabRun| {
+            let (domain, problem) = &all.tasks[run.task];
+            ((&**domain, &**problem), (run, stated(run).max(least)))
+        };
         let (mut metrics, mut places) = (Vec::new(), vec![None; all.attributes.len()]);
         for (name, at) in chosen.metrics.iter().filter_map(|it| Some((it, all.attribute(it)?))) {
             places[at] = Some(metrics.len());
@@ -109,7 +114,7 @@ impl ForeignRuns for LabFile<'_> {
     }
 
     fn run(&self, task: &Row) -> Option<ForeignRun> {
-        let run = self.runs.get(&(&task.domain, &task.problem))?;
+        let (run, time_limit_ms) = *self.runs.get(&(&task.domain, &task.problem))?;
         let (outcome, reason) = self.verdict(run);
         let values = run.values.iter().filter_map(|(attribute, value)| {
             let at = self.places[*attribute]?;
@@ -120,6 +125,7 @@ impl ForeignRuns for LabFile<'_> {
             reason,
             cost: run.number(self.cost),
             time: run.number(self.time).filter(|time| *time >= 0.0),
+            time_limit_ms,
             values: values.collect(),
         })
     }

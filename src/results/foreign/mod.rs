@@ -32,12 +32,36 @@ pub struct ForeignRun {
     pub cost: Option<f64>,
     /// Seconds to a solution. A solved run may lack them.
     pub time: Option<f64>,
+    /// The time limit that it had, if that is known.
+    pub time_limit_ms: Option<u64>,
     /// By place in [`ForeignRuns::metrics`].
     pub values: Vec<(usize, Value)>,
 }
 
-const NOT_RUN: ForeignRun =
-    ForeignRun { outcome: Outcome::NotRun, reason: None, cost: None, time: None, values: vec![] };
+const NOT_RUN: ForeignRun = ForeignRun {
+    outcome: Outcome::NotRun,
+    reason: None,
+    cost: None,
+    time: None,
+    time_limit_ms: None,
+    values: vec![],
+};
+
+impl ForeignRun {
+    /// As it would have ended under `limits`. Under its own limit it stands even with a longer
+    /// time, which may be wall time where the limit was on CPU time.
+    fn under(self, limits: Limits) -> ForeignRun {
+        let had_longer = self.time_limit_ms.is_none_or(|own| own > limits.time_ms);
+        let has_answer = matches!(self.outcome, Outcome::Solved | Outcome::Unsolvable);
+        match self.time {
+            Some(time) if has_answer && had_longer && time > limits.time().as_secs_f64() => {
+                let reason = Some(format!("{} after {time} s", self.outcome));
+                ForeignRun { outcome: Outcome::Timeout, reason, ..NOT_RUN }
+            }
+            _ => self,
+        }
+    }
+}
 
 fn column(planner: &ImportedPlanner, limits: Limits) -> Column {
     let recipe = IdBuilder::new("imported").id(planner.file).text(&planner.algorithm).finish();
@@ -104,7 +128,7 @@ pub(super) fn join(mut results: Results, sources: &[impl ForeignRuns]) -> Result
             any_killed: false,
         };
         runs.extend(layout.cells_of(at).map(|cell| {
-            let run = source.run(&layout.tasks[cell.task]).unwrap_or(NOT_RUN);
+            let run = source.run(&layout.tasks[cell.task]).unwrap_or(NOT_RUN).under(layout.limits);
             let mut values = vec![None; metrics.len()];
             run.values.into_iter().for_each(|(at, value)| values[places[at]] = Some(value));
             let is_solved = run.outcome == Outcome::Solved;

@@ -150,6 +150,10 @@ impl Row {
         Row { domain: domain.clone(), problem: problem.clone(), digest, kind }
     }
 
+    pub fn is_named(&self) -> bool {
+        *self == Row::named(&(self.domain.clone(), self.problem.clone()))
+    }
+
     pub fn of(task: &Task) -> Row {
         Row {
             domain: task.domain.clone(),
@@ -192,10 +196,15 @@ impl Layout {
         self.imported.iter().find(|imported| imported.name == self.planners[planner].name)
     }
 
-    /// The milliseconds and bytes that a planner's runs had, which an import may not tell.
+    /// The milliseconds and bytes that a planner's runs have here, which an import may not tell.
     pub fn limits_of(&self, planner: usize) -> (Option<u64>, Option<u64>) {
         let own = (Some(self.limits.time_ms), Some(self.limits.memory));
-        self.import_of(planner).map_or(own, |imported| (imported.time_ms, imported.memory))
+        self.import_of(planner).map_or(own, |it| (it.time_ms.min(own.0), it.memory))
+    }
+
+    /// The label of its times. An import's may be wall times.
+    pub fn clock(&self) -> &'static str {
+        if self.imports().next().is_some() { "Time" } else { "CPU time" }
     }
 
     /// [`Layout::import_of`] each planner that has one.

@@ -101,6 +101,10 @@ struct StoredImportedPlanner {
     cpu: Option<String>,
     time_ms: Option<u64>,
     memory: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    least_time_ms: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    least_memory: Option<u64>,
 }
 
 #[derive(Serialize, Deserialize)]
