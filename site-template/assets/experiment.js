@@ -3,6 +3,14 @@
 (() => {
   const { all, element, one } = Page;
 
+  // On a phone, the cross-checks fold into one line that counts them.
+  const phone = matchMedia("(max-width: 44rem)");
+  const fold = () => {
+    for (const notices of all(".notices")) notices.toggleAttribute("open", !phone.matches);
+  };
+  phone.addEventListener("change", fold);
+  fold();
+
   /**
    * @param {Index} index
    * @param {string} id

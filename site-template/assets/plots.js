@@ -100,12 +100,29 @@ const Plots = (() => {
   };
 
   /**
+   * Evenly fewer of `ticks`, so that no label touches another or one of the `fixed` ones.
+   * @template {{pixel: number, text: string}} Tick
+   * @param {Tick[]} ticks
+   * @param {Tick[]} fixed
+   */
+  function spaced(ticks, fixed) {
+    /** @param {Tick} a @param {Tick} b */
+    const touch = (a, b) => Math.abs(a.pixel - b.pixel) < 3.7 * (a.text + b.text).length + 6;
+    const free = ticks.filter((tick) => !fixed.some((other) => touch(tick, other)));
+    for (let stride = 1; ; stride++) {
+      const kept = free.filter((_, at) => at % stride === 0);
+      if (kept.every((tick, at) => at === 0 || !touch(tick, kept[at - 1]))) return kept;
+    }
+  }
+
+  /**
    * An axis for `values`, with an edge beyond them for unsolved tasks and, if it is logarithmic,
    * one before them for zeros.
    * @param {number[]} values
    * @param {boolean} narrow
+   * @param {number} pixels its least length
    */
-  function scale(values, narrow) {
+  function scale(values, narrow, pixels) {
     const log = values.every((value) => value >= 0);
     const inner = log ? values.filter((value) => value > 0).map(Math.log10) : values;
     const least = inner.reduce((a, b) => Math.min(a, b), inner[0] ?? 0);
@@ -122,12 +139,20 @@ const Plots = (() => {
       ? logTicks(value(least - gap / 4), value(most + gap / 8))
       : { tickvals: even, ticktext: even.map(String) };
     const range = [least - gap * (zeros ? 1.5 : 0.5), most + gap * 1.7];
+    /** @param {number} at @param {string} text */
+    const tick = (at, text) => {
+      const share = ((log ? Math.log10(at) : at) - range[0]) / (range[1] - range[0]);
+      return { at, text, pixel: share * pixels };
+    };
+    const fixed = [...(zeros ? [tick(zero, "0")] : []), tick(edge, "unsolved")];
+    const round = ticks.tickvals.map((at, place) => tick(at, ticks.ticktext[place]));
+    const shown = [...spaced(round, fixed), ...fixed].sort((a, b) => a.at - b.at);
     const axis = {
       type: log ? "log" : "linear",
       range,
       tickangle: 0,
-      tickvals: [...(zeros ? [zero] : []), ...ticks.tickvals, edge],
-      ticktext: [...(zeros ? ["0"] : []), ...ticks.ticktext, "unsolved"],
+      tickvals: shown.map(({ at }) => at),
+      ticktext: shown.map(({ text }) => text),
     };
     /** @param {number | null} figure */
     const place = (figure) => (figure === null ? edge : log && figure === 0 ? zero : figure);
@@ -182,6 +207,8 @@ const Plots = (() => {
     const { axis, place, band, ends } = scale(
       points.flatMap(({ placed }) => placed.filter((figure) => figure !== null)),
       width < NARROW,
+      // On a narrow screen, the upright axis has its labels lengthwise too.
+      width < NARROW ? Math.min(width - 90, Math.max(width, 400) - 195) : width - 110,
     );
     const groups = [
       { name: `A ${metric.verdict}`, kind: metric.verdict, side: 0 },

@@ -82,6 +82,7 @@ pub fn results(tasks: &str, planners: &[(&str, &str)]) -> Results {
             provenance: Arc::new(Provenance { setting, ..Provenance::default() }),
             attempts: 1,
             judgement: Judgement {
+                plans: Vec::new(),
                 rests_on: Vec::new(),
                 slack: None,
                 outcome: outcome.unwrap_or(Outcome::Solved),

@@ -49,7 +49,7 @@ impl Context {
         Ok(Lab::load(&root, scope, &around)?)
     }
 
-    fn store(&self) -> Result<Store> {
+    pub fn store(&self) -> Result<Store> {
         let store = Store::open(&Lab::find(&self.dir)?)?.with_access(self.access);
         let was_shallow = store.repository().is_shallow();
         if let Err(error @ (StoreError::Remote { .. } | StoreError::NoGit)) =

@@ -4,20 +4,41 @@ use super::context::Which;
 use super::output::emit;
 use super::{Context, Ending, Result};
 use crate::analysis::imported;
+use crate::base::diagnostic::Diagnostic;
 use crate::base::text::{printable, size};
-use crate::judge::{JudgeError, Run};
-use crate::lab::Scope;
-use crate::results::{Reader, Results, SearchError, find_run};
-use crate::run::job::Captured;
+use crate::judge::{JudgeError, Judgement, Run};
+use crate::lab::{Outcome, Scope};
+use crate::note;
+use crate::results::{Reader, Results, SearchError, find_run, is_link, run_of};
+use crate::run::job::{Captured, PlanState};
 use crate::site::Linked;
-use crate::store::{Logs, Source};
+use crate::store::{Logs, Source, Store};
 
 /// Show one run's command, output, plan and verdict
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  planalyze log 3f9a1c07b2d4")]
+#[command(after_help = "Examples:\n  planalyze log 3f9a1c07b2d4\n  \
+                        planalyze log EXPERIMENT PLANNER DOMAIN/PROBLEM --plan")]
 pub struct Args {
-    /// A run's id from `planalyze runs`, or its first digits
+    /// A run's id from `planalyze runs`, or its first digits; or an experiment's name or link
+    #[arg(value_name = "RUN|EXPERIMENT")]
     run: String,
+    /// One of that experiment's planners
+    #[arg(requires = "task", conflicts_with = "link")]
+    planner: Option<String>,
+    /// One of its tasks, as DOMAIN/PROBLEM
+    task: Option<String>,
+    /// Which of its repeats, if it has several
+    #[arg(long, value_name = "N", requires = "task")]
+    repeat: Option<u32>,
+    /// The run of this completed state, and not the present one
+    #[arg(long, value_name = "ID", requires = "task")]
+    at: Option<String>,
+    /// Print only the file with its best valid plan, or else its last one
+    #[arg(long, conflicts_with_all = ["output", "link"])]
+    plan: bool,
+    /// Print only its stdout, stderr and output files
+    #[arg(long, conflicts_with = "link")]
+    output: bool,
     /// Read it from the sealed page at this link, and not from a lab
     #[arg(long, conflicts_with = "trials")]
     link: Option<String>,
@@ -27,7 +48,23 @@ pub struct Args {
 
 pub fn run(context: &Context, args: Args) -> Result {
     if let Some(link) = &args.link {
-        return from_link(&Linked::open(link)?, &args.run);
+        let linked = Linked::open(link)?;
+        return from_link(&linked, by_id(&linked.results, &args.run)?);
+    }
+    if let Some((planner, task)) = args.planner.as_deref().zip(args.task.as_deref()) {
+        if is_link(&args.run) {
+            if args.plan || args.output || args.at.is_some() {
+                return Err(Diagnostic::new(
+                    "a link shows one state, with shortened logs and plans",
+                )
+                .fix("leave out --plan, --output and --at, or give the experiment's name"));
+            }
+            let linked = Linked::open(&args.run)?;
+            return from_link(&linked, run_of(&linked.results, planner, task, args.repeat)?);
+        }
+        let (_, results) = context.results(&args.run, args.at.as_deref(), None, args.which)?;
+        let run = run_of(&results, planner, task, args.repeat)?;
+        return show(&context.store()?, &results, run, &args);
     }
     let (lab, store) = context.open(Scope::Experiments(&[]))?;
     let find = |lab| find_run(&Reader::new(lab, &store)?, &args.run, args.which.source());
@@ -37,19 +74,76 @@ pub fn run(context: &Context, args: Args) -> Result {
         results => results?,
     };
     for run in &results.runs {
-        let logs = store.logs(&run.attempt, &run.provenance)?;
-        emit(&printable(&(facts(&results, run)? + &files(run, &logs)?)))?;
+        show(&store, &results, run, &args)?;
     }
     Ok(Ending::Success)
 }
 
-fn from_link(linked: &Linked, wanted: &str) -> Result {
+fn show(store: &Store, results: &Results, run: &Run, args: &Args) -> Result {
+    let logs = store.logs(&run.attempt, &run.provenance)?;
+    let text = if args.plan {
+        plan(run, &logs)?
+    } else if args.output {
+        output(run, &logs)?
+    } else {
+        facts(results, run)? + &files(run, &logs)?
+    };
+    emit(&printable(&text))?;
+    Ok(Ending::Success)
+}
+
+/// The file with the best plan of those that count. With none, it is the last that came in time.
+fn plan(run: &Run, logs: &Logs) -> Result<String> {
+    let Judgement { outcome, cost, .. } = run.judgement;
+    let files = run.attempt.plans.iter().zip(&logs.plans);
+    let files = Vec::from_iter(files.filter(|(file, _)| file.state != PlanState::Late));
+    let best = run.judgement.valid_plans().into_iter().find(|plan| Some(plan.cost) == cost);
+    let found = best.map_or(files.last(), |plan| files.get(plan.file));
+    let Some((file, content)) = found.filter(|(file, _)| file.state != PlanState::TooLarge) else {
+        let id = run.cell.run.short();
+        return Err(Diagnostic::new(format!("no plan is stored for this run, which is {outcome}"))
+            .fix(format!("see `planalyze log {id}`")));
+    };
+    if outcome != Outcome::Solved {
+        note!("This is no accepted plan: the run is {outcome}.");
+    }
+    let content = if run.attempt.measurement.is_cut() { file.in_time(content) } else { content };
+    Ok(String::from_utf8_lossy(content).into_owned())
+}
+
+/// Its texts, one after the other.
+fn output(run: &Run, logs: &Logs) -> Result<String> {
+    if run.is_imported() {
+        return Err(Diagnostic::new("an imported run has no log here"));
+    }
+    if run.attempt.measurement.is_cut() {
+        note!("This run is cut from a longer one, and any log goes on after the cut.");
+    }
+    let mut out = String::new();
+    for text in logs.texts() {
+        out += &String::from_utf8_lossy(&text.head);
+        if text.omitted > 0 {
+            write!(out, "\n[... {} omitted ...]\n", size(text.omitted))?;
+            out += &String::from_utf8_lossy(&text.tail);
+        }
+        if !out.is_empty() && !out.ends_with('\n') {
+            out.push('\n');
+        }
+    }
+    Ok(out)
+}
+
+fn by_id<'r>(results: &'r Results, wanted: &str) -> Result<&'r Run> {
     let mut fitting =
-        linked.results.runs.iter().filter(|run| run.cell.run.to_string().starts_with(wanted));
+        results.runs.iter().filter(|run| run.cell.run.to_string().starts_with(wanted));
     let run = fitting.next().ok_or_else(|| SearchError::NoRun(wanted.to_owned()))?;
     if fitting.any(|other| other.cell.run != run.cell.run) {
         return Err(SearchError::SeveralRuns(wanted.to_owned()).into());
     }
+    Ok(run)
+}
+
+fn from_link(linked: &Linked, run: &Run) -> Result {
     let mut out = facts(&linked.results, run)?;
     for (title, text) in linked.files(run)? {
         writeln!(out, "\n--- {title}\n{}", text.trim_end())?;

@@ -22,6 +22,7 @@ mod runs;
 mod serve;
 mod site;
 mod solve;
+mod states;
 mod status;
 mod validate;
 
@@ -58,6 +59,7 @@ enum Command {
     #[command(flatten)]
     Executing(executing::Executing),
     Status(status::Args),
+    States(states::Args),
     Runs(runs::Args),
     Log(log::Args),
     Report(report::Args),
@@ -120,6 +122,7 @@ fn parse_and_run() -> Result {
         Command::Check(args) => check::run(context, args),
         Command::Executing(command) => executing::run(context, command),
         Command::Status(args) => status::run(context, args),
+        Command::States(args) => states::run(context, args),
         Command::Runs(args) => runs::run(context, args),
         Command::Log(args) => log::run(context, args),
         Command::Report(args) => report::run(context, args),

@@ -5,7 +5,7 @@ use crate::analysis::imported;
 use crate::base::text::{count, size};
 use crate::export::{self, TRIALS};
 use crate::judge::Run;
-use crate::lab::Time;
+use crate::lab::{Outcome, Time};
 use crate::note;
 use crate::results::Results;
 use crate::store::Source;
@@ -18,6 +18,9 @@ pub struct Args {
     experiment: String,
     #[command(flatten)]
     which: Which,
+    /// Only the runs with this outcome
+    #[arg(long, value_name = "OUTCOME", value_delimiter = ',')]
+    outcome: Vec<Outcome>,
     /// The runs of this completed state, and not the present ones
     #[arg(long, value_name = "ID")]
     at: Option<String>,
@@ -37,10 +40,13 @@ enum RunsFormat {
 }
 
 pub fn run(context: &Context, args: Args) -> Result {
-    let (_, results) =
+    let (_, mut results) =
         context.results(&args.experiment, args.at.as_deref(), args.time, args.which)?;
     if !results.is_complete() {
         note!("{} still pending.", count(results.layout.size() - results.runs.len(), "run"));
+    }
+    if !args.outcome.is_empty() {
+        results.runs.retain(|run| args.outcome.contains(&run.judgement.outcome));
     }
     imported::origins(results.layout.imports()).iter().for_each(|origin| note!("{origin}"));
     for run in &results.drift.runs {

@@ -73,8 +73,16 @@ struct RunRow<'r> {
     commit: Option<&'r str>,
     /// Its files were a checkout's, and differed from the commit's.
     edited: bool,
+    /// Each valid plan, the earliest first. An import does not tell.
+    plans: Vec<PlanRow>,
     /// A metric that did not match is left out.
     metrics: IndexMap<&'r str, Plain<'r>>,
+}
+
+#[derive(Serialize)]
+struct PlanRow {
+    time: f64,
+    cost: f64,
 }
 
 const COLUMNS: [&str; 17] = [
@@ -128,7 +136,7 @@ impl Serialize for Plain<'_> {
     }
 }
 
-/// Without its metrics.
+/// Without its plans and metrics.
 fn row<'r>(results: &'r Results, run: &'r Run) -> RunRow<'r> {
     let (task, judged, measured) =
         (&results.layout.tasks[run.cell.task], &run.judgement, run.measured());
@@ -155,6 +163,7 @@ fn row<'r>(results: &'r Results, run: &'r Run) -> RunRow<'r> {
         taken_from: run.attempt.borrowed.as_ref().map(|from| from.run),
         commit: revision.map(|revision| &*revision.commit),
         edited: revision.is_some_and(|revision| revision.edited),
+        plans: Vec::new(),
         metrics: IndexMap::default(),
     }
 }
@@ -167,7 +176,9 @@ pub fn json(results: &Results) -> String {
         let metrics =
             metrics.filter_map(|(metric, value)| Some((&*metric.name, Plain(value.as_ref()?))));
         json.extend(if index == 0 { &b"\n"[..] } else { b",\n" });
-        let row = RunRow { metrics: metrics.collect(), ..row(results, run) };
+        let plans = run.judgement.valid_plans().into_iter().filter(|_| !run.is_imported());
+        let plans = plans.map(|plan| PlanRow { time: plan.time, cost: plan.cost }).collect();
+        let row = RunRow { plans, metrics: metrics.collect(), ..row(results, run) };
         serde_json::to_writer(&mut json, &row).expect("a row has only string keys");
     }
     json.extend(b"\n]\n");

@@ -10,6 +10,7 @@ use crate::lab::{Better, MetricKind, Outcome, STANDARD_METRICS, Value};
 use crate::run::job::Measurement;
 use crate::run::schedule::{Cell, Layout};
 use crate::store::{Attempt, Provenance, Slot, Stored};
+use crate::task::ValidPlan;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Metric {
@@ -37,6 +38,9 @@ pub struct Judgement {
     pub reason: Option<String>,
     /// Of the best valid plan. Present only when solved, and absent for policies and file tasks.
     pub cost: Option<f64>,
+    /// Empty if it handed in just one thing; see [`Judgement::valid_plans`].
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub plans: Vec<ValidPlan>,
     /// Whether the task's metric is maximised, so that a higher `cost` is better.
     pub maximize: bool,
     /// What had to be allowed to accept its plans.
@@ -64,6 +68,16 @@ impl Metric {
             Metric { name: name.to_owned(), better, kind }
         };
         names.collect::<indexmap::IndexSet<_>>().into_iter().map(metric).collect()
+    }
+}
+
+impl Judgement {
+    /// Those of a solved run, the earliest first.
+    pub fn valid_plans(&self) -> Vec<ValidPlan> {
+        match self.solved_at.zip(self.cost) {
+            Some((time, cost)) if self.plans.is_empty() => vec![ValidPlan { file: 0, time, cost }],
+            _ => self.plans.clone(),
+        }
     }
 }
 

@@ -181,6 +181,7 @@ pub fn judge(
     let mut delivery =
         kind.decide(validated, &output(attempt, reading, read(ANSWER_METRIC).flatten()));
     delivery.ignored = late_file(attempt).or(delivery.ignored);
+    let plans = std::mem::take(&mut delivery.plans);
     let maximize = delivery.maximize;
     let (outcome, reason) = outcome(&delivery, &attempt.measurement, rules, reading);
     let Delivery { cost, size, slack, solved_at, rests_on, .. } =
@@ -196,6 +197,7 @@ pub fn judge(
     Judgement {
         outcome,
         reason,
+        plans: if outcome == Outcome::Solved { plans } else { Vec::new() },
         cost,
         maximize,
         rests_on: rests_on.into_iter().collect(),

@@ -10,6 +10,7 @@ use crate::base::id::{Id, IdBuilder};
 use crate::judge::{JudgeError, Judgement, Value, revision};
 use crate::lab::{Experiment, Outcome, Share};
 use crate::store::{Snapshot, Source, Table, Writer};
+use crate::task::ValidPlan;
 
 /// A judgement with no field left out, which the cache's encoding could not read back.
 #[derive(Serialize, Deserialize)]
@@ -21,6 +22,7 @@ struct EveryField {
     outcome: Outcome,
     reason: Option<String>,
     cost: Option<f64>,
+    plans: Vec<ValidPlan>,
     maximize: bool,
     rests_on: Vec<Allowance>,
     slack: Option<f64>,

@@ -7,6 +7,7 @@
 //! elsewhere join an experiment's own through `foreign`.
 
 mod access;
+mod address;
 mod approvals;
 mod baseline;
 mod colours;
@@ -24,6 +25,7 @@ mod search;
 mod selector;
 
 pub use access::is_namesake;
+pub use address::run_of;
 pub use approvals::Approvals;
 pub use baseline::{Baseline, match_planners};
 pub use colours::{COLOURS, Colours};

@@ -170,6 +170,16 @@ pub enum Answer {
     Rounded,
 }
 
+/// A plan that the validator accepted.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ValidPlan {
+    /// The place of its file in [`RunPlans::files`].
+    pub file: usize,
+    /// CPU seconds until it was finished.
+    pub time: f64,
+    pub cost: f64,
+}
+
 /// What a run handed in. The judge makes an outcome of it.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Delivery {
@@ -197,4 +207,6 @@ pub struct Delivery {
     pub is_empty: bool,
     /// An answer was asked for, and may be in a part of the log that was dropped.
     pub is_undecided: bool,
+    /// Its valid plans, the earliest first, unless it handed in just one thing.
+    pub plans: Vec<ValidPlan>,
 }

@@ -26,6 +26,7 @@ mod hub;
 mod import;
 mod imported;
 mod imported_figures;
+mod inspect;
 mod install;
 mod judging;
 mod leaks;

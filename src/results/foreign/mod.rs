@@ -133,6 +133,7 @@ pub(super) fn join(mut results: Results, sources: &[impl ForeignRuns]) -> Result
             run.values.into_iter().for_each(|(at, value)| values[places[at]] = Some(value));
             let is_solved = run.outcome == Outcome::Solved;
             let judgement = Judgement {
+                plans: Vec::new(),
                 outcome: run.outcome,
                 reason: run.reason,
                 cost: run.cost.filter(|_| is_solved),

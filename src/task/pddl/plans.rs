@@ -2,7 +2,7 @@
 
 use planalyze_pddl::{Diagnostics, Found, Options, PolicyClass, Task, Verdict, validate_all};
 
-use crate::task::kind::{Delivery, PlanText, RunEnd, RunPlans, Solution};
+use crate::task::kind::{Delivery, PlanText, RunEnd, RunPlans, Solution, ValidPlan};
 
 /// The gap that temporal planners usually leave between happenings that depend on each other.
 const SEPARATION: f64 = 0.01;
@@ -220,6 +220,10 @@ pub fn validate(task: Result<&Task, &Diagnostics>, run: &RunPlans<'_>) -> Delive
                 {
                     (delivery.cost, delivery.size) = (Some(cost), Some(length));
                 }
+                let file = run.files.iter().position(|it| std::ptr::eq(it, *file));
+                let listed =
+                    file.zip(plan.cpu_time).filter(|_| plans.len().max(run.files.len()) > 1);
+                delivery.plans.extend(listed.map(|(file, time)| ValidPlan { file, time, cost }));
                 solve(&mut delivery, plan);
             }
             Verdict::Policy { class, rules, .. } if class >= class_of(wanted) => {
@@ -242,6 +246,7 @@ pub fn validate(task: Result<&Task, &Diagnostics>, run: &RunPlans<'_>) -> Delive
     }
     let gap = run.strictness.temporal_tolerance.map_or(SEPARATION, |it| it.max(SEPARATION));
     let steps = delivery.size.filter(|_| task.is_ok_and(Task::has_timed_cost));
+    delivery.plans.sort_by(|a, b| a.time.total_cmp(&b.time));
     Delivery { slack: steps.map(|steps| 2.0 * steps as f64 * gap), ..delivery }
 }
 
