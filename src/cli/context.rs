@@ -81,7 +81,9 @@ impl Context {
     /// For commands that publish: the lab as it is committed. They refuse a checkout with edits.
     pub fn open_to_publish(&self, scope: Scope<'_>) -> Result<(Lab, Store)> {
         let store = self.store()?;
-        store.lab_remote()?;
+        if !store.has_no_remote() {
+            store.lab_remote()?;
+        }
         store.check_clean()?;
         Ok((store.committed_lab(scope)?, store))
     }

@@ -13,8 +13,8 @@ fn refusal() -> Diagnostic {
 
 #[derive(clap::Subcommand)]
 pub enum Executing {
-    /// Needs Linux, as do `compare`, `try`, `doctor`, `cancel` and `ci`
-    #[command(aliases = ["compare", "try", "doctor", "cancel", "ci"])]
+    /// Needs Linux, as do `publish`, `compare`, `try`, `doctor`, `cancel` and `ci`
+    #[command(aliases = ["publish", "compare", "try", "doctor", "cancel", "ci"])]
     Run {
         #[arg(allow_hyphen_values = true, hide = true)]
         arguments: Vec<String>,

@@ -210,6 +210,12 @@ pub(super) fn facts(results: &Results, run: &Run) -> Result<String> {
             measured.started, run.provenance.tool
         ),
     )?;
+    if let Some(time) = run.provenance.adopted {
+        line(
+            "adopted",
+            format!("executed as a trial, and published at {time:.0} for that commit"),
+        )?;
+    }
     if let Some(setting) = &run.provenance.setting {
         line(
             "where",

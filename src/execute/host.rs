@@ -146,6 +146,8 @@ pub fn check(program: &Program) -> Result<(), ExecuteError> {
 /// Notices a host planner being rebuilt while its runs go on, which would file the new program's
 /// results under the old one's name.
 pub(super) struct Stamps {
+    /// Whether it runs the clean build of a source.
+    pub is_clean: bool,
     files: Vec<(PathBuf, Option<Stamp>)>,
     /// Of a planner that has a source.
     pub build: Option<PathBuf>,
@@ -159,6 +161,7 @@ fn stamp(path: &Path) -> Option<Stamp> {
 
 impl Stamps {
     pub fn new(program: &Program, build: Option<PathBuf>) -> Result<Stamps, ExecuteError> {
+        let is_clean = build.as_deref().is_some_and(|it| super::build::is_clean(program, it));
         check(program)?;
         if let Some(dir) = build.clone().filter(|dir| !dir.is_dir()) {
             return Err(BuildError::Unseen { label: program.label.clone(), dir }.into());
@@ -169,7 +172,7 @@ impl Stamps {
         };
         let stamps = files.iter().map(|file| (file.path.clone(), stamp(&file.path))).collect();
         files.iter().try_for_each(|file| file.read().map(drop))?;
-        Ok(Stamps { files: stamps, build })
+        Ok(Stamps { is_clean, files: stamps, build })
     }
 
     pub fn check(&self) -> Result<(), InputError> {

@@ -73,6 +73,8 @@ struct RunRow<'r> {
     commit: Option<&'r str>,
     /// Its files were a checkout's, and differed from the commit's.
     edited: bool,
+    /// It was executed as a trial, and published afterwards.
+    adopted: bool,
     /// Each valid plan, the earliest first. An import does not tell.
     plans: Vec<PlanRow>,
     /// A metric that did not match is left out.
@@ -163,6 +165,7 @@ fn row<'r>(results: &'r Results, run: &'r Run) -> RunRow<'r> {
         taken_from: run.attempt.borrowed.as_ref().map(|from| from.run),
         commit: revision.map(|revision| &*revision.commit),
         edited: revision.is_some_and(|revision| revision.edited),
+        adopted: run.provenance.adopted.is_some(),
         plans: Vec::new(),
         metrics: IndexMap::default(),
     }

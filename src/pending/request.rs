@@ -15,6 +15,8 @@ use crate::store::Source;
 #[derive(Clone, Debug, Default)]
 pub struct Request {
     pub publish: bool,
+    /// Whether finished trials are published in place of executing anything.
+    pub adopts: bool,
     /// Whether the lab's experiments were asked for by name.
     pub named: bool,
     pub jobs: Option<usize>,

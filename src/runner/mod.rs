@@ -3,6 +3,7 @@
 //! [`run`] asks `pending` what is to be executed, and gives each machine's runs to its engine. The
 //! engines send events to the session, which has the recorder store them and tells the [`Observer`].
 
+mod adopt;
 mod cancel;
 mod carry;
 mod chooser;
@@ -52,6 +53,7 @@ pub fn run(
     let mut shared = BTreeSet::new();
     let first = pass(lab, store, request, observer, None, &mut shared)?;
     if shared.is_empty()
+        || request.adopts
         || first.interrupted
         || first.executed + first.collected + first.copied == 0
     {
@@ -107,7 +109,7 @@ fn pass(
     if is_chosen && summary.failed {
         return Ok(summary);
     }
-    observer.begin(runs.len());
+    observer.begin(if request.adopts { 0 } else { runs.len() });
     let mut session = Session {
         pending: &pending,
         recorder: &mut recorder,
@@ -118,7 +120,10 @@ fn pass(
         carry: Carry::take(&mut runs),
         chooser: chooser.map(|it| it as _),
     };
-    let executed = execute(&mut session, lab, store, request, &runs);
+    let executed = match request.adopts {
+        true => adopt::adopt(&mut session, store, &runs),
+        false => execute(&mut session, lab, store, request, &runs),
+    };
     observer.end();
 
     // Whatever went wrong, what finished is saved.
@@ -160,7 +165,8 @@ fn explain(pending: &Pending<'_>, request: &Request) -> Vec<Diagnostic> {
             }),
         });
     }
-    for change in BTreeSet::from_iter(pending.due().flat_map(|decision| &decision.changes)) {
+    let changes = pending.due().flat_map(|decision| &decision.changes);
+    for change in BTreeSet::from_iter(changes.filter(|_| !request.adopts)) {
         notes.push(Diagnostic::note(format!("{change}. Its runs are executed again.")));
     }
     let refusals = BTreeSet::from_iter(pending.due().flat_map(|decision| &decision.refusals));

@@ -72,6 +72,10 @@ impl<'s> Recorder<'s> {
         self.writer.source() == Source::Published
     }
 
+    fn pushes(&self) -> bool {
+        self.publishes() && !self.store.has_no_remote()
+    }
+
     pub fn provenance(&self) -> &Provenance {
         self.writer.provenance()
     }
@@ -161,7 +165,7 @@ impl<'s> Recorder<'s> {
         let may_commit = std::mem::take(&mut self.has_new_public) || !self.has_sealed;
         if releases || may_commit && self.saved.elapsed() >= self.pause && self.writer.commit()? {
             (self.saved, self.pause) = (Instant::now(), (self.pause * 2).min(LONGEST_PAUSE));
-            if self.publishes() && self.pushing.is_none() {
+            if self.pushes() && self.pushing.is_none() {
                 self.start_push()?;
             }
         }
@@ -238,7 +242,7 @@ impl<'s> Recorder<'s> {
         let wait = |push: Receiver<_>| {
             push.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok()
         };
-        if self.publishes() && self.pushing.take().is_none_or(|earlier| wait(earlier).is_some()) {
+        if self.pushes() && self.pushing.take().is_none_or(|earlier| wait(earlier).is_some()) {
             self.start_push()?;
             return self.pushing.take().and_then(wait).unwrap_or(Ok(()));
         }

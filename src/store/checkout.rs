@@ -24,8 +24,14 @@ impl Store {
 
     /// Fails unless the working tree is exactly a commit of the remote's default branch. It may be
     /// an earlier one, since a merge can land while a job waits for its turn. Returns the experiments
-    /// whose files have changed since, which may no longer be public or wanted.
+    /// whose files have changed since, which may no longer be public or wanted. With no remote, any
+    /// commit will do.
     pub fn check_approved(&self) -> Result<BTreeSet<String>, StoreError> {
+        if self.has_no_remote() {
+            let has_none = || refusal("the lab has no commit".into(), "commit its files");
+            self.check_clean()?;
+            return self.lab_commit().map(|_| BTreeSet::new()).ok_or_else(has_none);
+        }
         let remote = self.lab_remote()?;
         self.check_clean()?;
         let (branch, tip) = remote.default_branch()?;

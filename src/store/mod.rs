@@ -3,6 +3,7 @@
 //! The runner hands records to a [`Writer`], which journals them, commits them in batches and has a
 //! [`Remote`] push them. Readers ask a [`Snapshot`] for an experiment's [`Table`].
 
+mod adoption;
 mod approval;
 mod archive;
 mod batch;
@@ -42,6 +43,7 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+pub use adoption::{Adoption, Unadoptable};
 pub use approval::Hold;
 pub use archive::{Archive, Logs};
 pub use build::IMAGE_CHECK;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use git2::{Commit, Oid};
 
 use super::batch::Opened;
-use super::{Batch, Remote, Source, StoreError, git, paths};
+use super::{Batch, Remote, Source, Store, StoreError, git, paths};
 use crate::base::git::{SYNC, complaint};
 use crate::base::id::Id;
 
@@ -25,6 +25,18 @@ type FilesToPush = [(String, Oid)];
 pub struct Refusal {
     pub error: StoreError,
     pub paths: BTreeSet<String>,
+}
+
+impl Store {
+    /// Adds the outbox to the clone's own results branch. It stays, for a remote that comes later.
+    pub(super) fn publish_here(&self) -> Result<(), StoreError> {
+        let (repo, name) = (&self.repo, paths::RESULTS_BRANCH);
+        let Some(outbox) = git::tree(repo, paths::records(Source::Published))? else {
+            return Ok(());
+        };
+        let files = git::added(repo, self.whole_tree(name)?.as_ref(), &outbox)?;
+        Ok(git::append(repo, name, git::tip(repo, name)?, files, "Add results")?)
+    }
 }
 
 impl Remote<'_> {

@@ -41,6 +41,11 @@ impl Store {
         }
     }
 
+    /// Whether the lab has no remote at all, so that it publishes to its own results branch.
+    pub fn has_no_remote(&self) -> bool {
+        matches!(self.choice(), RemoteChoice::None)
+    }
+
     pub(super) fn choice(&self) -> RemoteChoice {
         self.choice.borrow_mut().get_or_insert_with(|| self.choose()).clone()
     }
@@ -131,7 +136,7 @@ impl Store {
 
     /// Brings in the published records, but no logs.
     pub fn fetch(&self) -> Result<(), StoreError> {
-        self.lab_remote()?.fetch()
+        if self.has_no_remote() { Ok(()) } else { self.lab_remote()?.fetch() }
     }
 
     /// `git` in this repository.

@@ -27,6 +27,21 @@ impl Store {
         Ok(runs)
     }
 
+    /// The runs of the public experiments' states that were published here with no remote. They may
+    /// have been cited, so they stay public after an edit.
+    fn runs_cited_here(&self, outdated: &BTreeSet<String>) -> Result<HashSet<Id>, StoreError> {
+        let Some(own) = self.whole_tree(paths::RESULTS_BRANCH)? else { return Ok(HashSet::new()) };
+        let (snapshot, mut runs) = (self.of_lab(vec![own])?, HashSet::new());
+        for experiment in self.committed_lab(Scope::Experiments(&[]))?.experiments.values() {
+            if experiment.share == Share::Public && !outdated.contains(&experiment.name) {
+                for cited in snapshot.manifests(&experiment.name)? {
+                    runs.extend(cited.manifest.layout.cells().map(|cell| cell.run));
+                }
+            }
+        }
+        Ok(runs)
+    }
+
     /// A push sends what waits of every lab, so this looks at all of them.
     pub(super) fn withhold(&self) -> Result<(), StoreError> {
         let Some(remote) = self.remote() else { return Ok(()) };
@@ -47,7 +62,8 @@ impl Store {
             if outdated.is_empty() && batches.iter().all(|it| it.1.provenance.lab_commit == head) {
                 continue;
             }
-            let public = lab.public_runs(&outdated)?;
+            let mut public = lab.public_runs(&outdated)?;
+            public.extend(lab.runs_cited_here(&outdated)?);
             let is_secret = |record: &Record| match record {
                 Record::Attempt(attempt) => !public.contains(&attempt.run),
                 _ => false,

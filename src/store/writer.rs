@@ -392,6 +392,9 @@ impl Writer<'_> {
         if self.source == Source::Trials {
             return Ok(());
         }
+        if self.store.has_no_remote() {
+            return self.store.publish_here();
+        }
         let remote = self.store.lab_remote()?;
         let Some(refusal) = remote.push()? else { return remote.clear_outbox() };
         if refusal.paths.iter().any(|path| self.written.contains(path)) {

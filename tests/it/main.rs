@@ -1,5 +1,6 @@
 //! Tests through the real binary. They are one program, because linking is slow.
 
+mod adopt;
 mod approval;
 mod apptainer;
 mod architecture;

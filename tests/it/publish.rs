@@ -94,7 +94,6 @@ fn trials_and_published_runs_never_stand_in_for_each_other() {
 #[test]
 fn only_what_was_merged_is_published() {
     let lab = lab(1);
-    lab.commit();
     lab.planalyze(&PUBLISH).exits(2).snapshot();
     let remote = lab.push();
     lab.write("experiments/new.toml", lab.read("experiments/first.toml"));

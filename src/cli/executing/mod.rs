@@ -6,6 +6,7 @@ mod compare;
 mod doctor;
 mod node;
 mod progress;
+mod publish;
 mod run;
 mod try_planner;
 
@@ -20,6 +21,7 @@ pub enum Executing {
     Try(try_planner::Args),
     Doctor(doctor::Args),
     Run(run::Args),
+    Publish(publish::Args),
     Compare(compare::Args),
     Cancel(cancel::Args),
     Ci(ci::Args),
@@ -32,6 +34,7 @@ pub fn run(context: &Context, command: Executing) -> Result {
         Executing::Try(args) => try_planner::run(context, args),
         Executing::Doctor(args) => doctor::run(context, args),
         Executing::Run(args) => run::run(context, args),
+        Executing::Publish(args) => publish::run(context, args),
         Executing::Compare(args) => compare::run(context, args),
         Executing::Cancel(args) => cancel::run(context, args),
         Executing::Ci(args) => ci::run(context, args),

@@ -61,6 +61,7 @@ pub fn run(context: &Context, args: Args) -> Result {
         wait: args.wait,
         retry: args.retry,
         only: None,
+        adopts: false,
     };
     if let Some(github) = args.publish.then(|| GitHub::of(&store)).flatten() {
         github::review(&lab, &store, &github)?;

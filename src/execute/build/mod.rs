@@ -43,6 +43,17 @@ fn files(source: &FromSource) -> Result<Files, BuildError> {
     Ok(tree.files()?.with(&source.files))
 }
 
+/// The names of the clean and of the incremental build of `program`.
+fn folder_ids(program: &Program) -> [Id; 2] {
+    ["clean", "incremental"].map(|kind| IdBuilder::new(kind).id(program.recipe).finish())
+}
+
+/// Whether the folder `build` holds the clean build of `program`.
+pub(super) fn is_clean(program: &Program, build: &Path) -> bool {
+    let [clean, _] = folder_ids(program);
+    build.ends_with(clean.to_string())
+}
+
 /// Locks the file at `path`, once no other command has. Says whether that took waiting.
 async fn take_turn(path: &Path, label: &str, note: Note<'_>) -> Result<(File, bool), SpoolError> {
     let (file, mut waited) = (File::create(path).map_err(SpoolError::at(path))?, false);
@@ -80,8 +91,7 @@ impl Builder<'_> {
             return Ok(None);
         };
         let (all, label) = (self.spool.builds()?, &program.label);
-        let [clean, quick] = ["clean", "incremental"]
-            .map(|kind| Folder::new(&all, IdBuilder::new(kind).id(program.recipe).finish()));
+        let [clean, quick] = folder_ids(program).map(|id| Folder::new(&all, id));
         let usable = if self.is_clean { vec![&clean] } else { vec![&clean, &quick] };
         let find = || {
             let mut checked = CHECKED.lock().unwrap_or_else(PoisonError::into_inner);

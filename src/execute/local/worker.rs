@@ -124,6 +124,7 @@ impl Worker {
             hardware: self.workload.hardware.clone(),
             method: ready.map_err(lasting)?.methods.into_iter().collect(),
             uses: Default::default(),
+            clean_build: matches!(&self.runtime, Launcher::Host(stamps) if stamps.is_clean),
         });
         while let Some(index) = *current {
             let permit =

@@ -151,6 +151,9 @@ pub struct Setting {
     /// The files that a host planner opened, in any of the runs.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub uses: Arc<Uses>,
+    /// Whether a source was built for the host with nothing of an earlier build.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub clean_build: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

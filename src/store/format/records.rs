@@ -51,6 +51,10 @@ pub struct Provenance {
     /// For imported runs, which no store holds: their CPU model, or what stands for an unknown one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub imported: Option<String>,
+    /// For attempts that were executed as trials: when they were published. `lab_commit` is then
+    /// the commit that they were published for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub adopted: Option<Timestamp>,
 }
 
 impl Provenance {
