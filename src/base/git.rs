@@ -130,8 +130,10 @@ impl<'a> Git<'a> {
     }
 
     fn start(&self, git: &mut Command) -> Result<Output, GitError> {
-        // An address among the further arguments could hold a password.
-        tracing::debug!("git {}", git.get_args().next().unwrap_or_default().display());
+        // An address could hold a password.
+        let shown =
+            git.get_args().map(|word| word.to_string_lossy()).filter(|word| !word.contains("://"));
+        tracing::debug!("git {}", shell_words::join(shown));
         let mut run = || {
             if self.input.is_empty() {
                 return git.stdin(Stdio::null()).output();

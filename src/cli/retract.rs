@@ -103,12 +103,16 @@ pub fn run(context: &Context, args: Args) -> Result {
     }
     let filter = AttemptFilter { runs, machine, hostname, cpu, since, until };
     let draft = RetractionDraft::new(&store, source, &filter, args.undo);
-    if !args.publish
-        && matches!(draft, Ok(RetractionDraft { changed: 0, .. }) | Err(SearchError::NoRun(_)))
-    {
+    let draft = match draft {
+        Err(SearchError::NoRun(start)) if !args.publish => {
+            let error = Diagnostic::new(format!("no trial's id starts with `{start}`"));
+            return Err(error.fix("for a published run, add --publish"));
+        }
+        draft => draft?,
+    };
+    if !args.publish && draft.changed == 0 {
         note!("No trial matches. For published runs, add --publish.");
     }
-    let draft = draft?;
     let RetractionDraft { changed, superseded, .. } = draft;
     if !args.dry_run {
         draft.save(&store, &args.reason.unwrap_or_default())?;

@@ -107,7 +107,9 @@ impl<'a> Reader<'a> {
                     && named == kept.layout
                     && kept.is_from_cpu(experiment.machine.cpu.as_deref())
             };
-            if !table.is_complete() && (experiment.frozen || is_same()) {
+            // Its own runs would stand for other limits, and give other figures.
+            let is_retimed = experiment.frozen && table.layout.limits != kept.layout.limits;
+            if is_retimed || !table.is_complete() && (experiment.frozen || is_same()) {
                 return Ok(Selection { source, table: kept, taken_from: Some(last.id) });
             }
         }

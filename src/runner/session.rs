@@ -34,8 +34,10 @@ impl<'a> Session<'a, '_> {
             EngineEvent::Image(image) => self.recorder.add_image(image)?,
             EngineEvent::Finished(run, execution) => {
                 if !run.sealed {
-                    let ending = execution.measurement.ending();
-                    tracing::debug!("{} on {}: {ending}", run.planner.name, run.task.name());
+                    let (measured, id) = (&execution.measurement, run.id.short());
+                    let (ending, cpu) = (measured.ending(), measured.cpu_time);
+                    let (planner, task) = (&run.planner.name, run.task.name());
+                    tracing::debug!("{planner} on {task}: {ending}, {cpu:.3} s CPU, run {id}");
                 }
                 let base = self.recorder.provenance();
                 let (provenance, attempt, logs) =

@@ -9,7 +9,7 @@ use super::{FORMAT, git};
 use crate::base::git::GitError;
 use crate::share::KeyError;
 
-const COPY_LOGS: &str = "a copy of a lab needs its logs too: run \
+const COPY_LOGS: &str = "in a fork, run `git remote add upstream <the lab>`. A copy of a lab needs its logs too: run \
     `git fetch <old remote> 'refs/planalyze/logs/*:refs/planalyze/logs/*'`, then \
     `git push <new remote> 'refs/planalyze/logs/*'`";
 

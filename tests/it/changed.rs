@@ -293,3 +293,14 @@ fn a_java_planner_can_fill_most_of_its_limit() {
         );
     }
 }
+
+#[test]
+fn a_change_counts_the_runs_that_an_edited_helper_makes_pending() {
+    let lab = with_planner("command = ['sh', '{dir}/run.sh']");
+    lab.write("catalog/planners/p/run.sh", ". \"$(dirname \"$0\")/part.sh\"");
+    lab.write("catalog/planners/p/part.sh", "echo build 1");
+    lab.push();
+    lab.run(&["--publish"]);
+    lab.write("catalog/planners/p/part.sh", "echo build 22");
+    lab.planalyze(&["check", "--base", "origin/main"]).exits(0).says("executes 1 new run");
+}

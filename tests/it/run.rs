@@ -339,7 +339,7 @@ fn verbose_also_tells_the_calls_of_git_and_each_run() {
         lab.experiment("first", &["walker"], "");
         lab.push();
         let said = lab.run(&[&["--publish"], more].concat()).stderr;
-        ["git push\n", "walker on walk/p1: "].map(|step| said.contains(step))
+        ["git push ", "walker on walk/p1: "].map(|step| said.contains(step))
     };
     assert_eq!(said(&[]), [false; 2]);
     assert_eq!(said(&["--verbose"]), [true; 2]);

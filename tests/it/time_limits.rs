@@ -390,3 +390,14 @@ fn nor_do_sealed_copies() {
         ["timeout", "solved", "timeout", "solved"]
     );
 }
+
+#[test]
+fn a_frozen_experiment_keeps_its_limit() {
+    let lab = lab(1);
+    lab.experiment("e", &["mine"], "frozen = true");
+    lab.run(&[]);
+    let first = json(&lab, &["report", "e"]);
+    lab.edit("planalyze.toml", "10s", "60s");
+    lab.run(&[]);
+    assert_eq!(json(&lab, &["report", "e"]), first);
+}

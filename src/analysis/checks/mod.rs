@@ -166,8 +166,8 @@ impl<'g> Checks<'g> {
             |run| run.attempt.measurement.known_delay().map(|delay| format!("kept from its core for {delay} s")),
             |n, whose| {
                 format!(
-                    "Other work delayed {} of {whose}. CPU times hold; the execution time is left out, \
-                     and a planner's own wall times are too long.",
+                    "Other work delayed {} of {whose}. CPU times hold; the execution time is left out. \
+                     A planner that goes by the wall clock reports longer times, and may stop at a worse plan.",
                     count(n, "run")
                 )
             },

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use crate::base::id::Id;
 use crate::judge::JudgeError;
-use crate::lab::{Experiment, Kind, Lab, Share};
+use crate::lab::{Experiment, Kind, Lab, Planner, Share};
 use crate::pending::{Conditions, Obstacle, Pending, PendingRun, Request};
 use crate::results::{Progress, Reader, Status};
 use crate::run::schedule::{Column, Layout, Series, jobs_for, run_id};
@@ -96,7 +96,13 @@ impl Cost {
             let experiment = decision.experiment;
             let name = &experiment.name;
             let (old, asked) = (before.experiments.get(name), runs(experiment));
-            if !touched.contains(&(Kind::Experiment, name)) && old.is_some_and(|e| runs(e) == asked)
+            // A host planner keeps its runs' names when a file that it only reads is edited.
+            let is_edited = |it: &Planner| touched.contains(&(Kind::Planner, &it.entry));
+            let is_rebuilt =
+                !decision.changes.is_empty() && experiment.planners.iter().any(is_edited);
+            if !touched.contains(&(Kind::Experiment, name))
+                && !is_rebuilt
+                && old.is_some_and(|e| runs(e) == asked)
             {
                 continue;
             }
