@@ -32,6 +32,7 @@ BENCHMARKS = [
     "size",
     "report",
     "imported",
+    "derived",
     "commands",
     "fond",
     "stability",

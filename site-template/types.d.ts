@@ -9,11 +9,10 @@ interface Index {
   /** The time limit, and the shortest time that plots tell apart. */
   limit: number;
   floor: number;
-  repeats: number;
   logs: boolean;
   /** With "pending" last. `Grid` gives an outcome as one digit: its place here. */
   outcomes: string[];
-  planners: { name: string; colour: number; mark: number; runs: number[] }[];
+  planners: { name: string; colour: number; mark: number; runs: number[]; repeats: number }[];
   ranking: number[];
   /** The planners that have finished a run, the best first. */
   started: number[];

@@ -79,12 +79,11 @@ const RunPanel = (() => {
     const task = grid.tasks.findIndex((_, at) => Plots.taskName(grid, at) === name);
     if (planner < 0 || task < 0)
       return [element("p", { class: "empty" }, "This experiment has no such run.")];
-    const repeats = [
-      ...(grid.repeats[planner][task] ?? grid.outcomes[planner][task].repeat(index.repeats)),
-    ];
+    const own = index.planners[planner].repeats;
+    const repeats = [...(grid.repeats[planner][task] ?? grid.outcomes[planner][task].repeat(own))];
     const asked = Number.parseInt(View.get("repeat"), 10);
     const typical = Math.max(0, repeats.indexOf(grid.outcomes[planner][task]));
-    const repeat = asked >= 1 && asked <= index.repeats ? asked - 1 : typical;
+    const repeat = asked >= 1 && asked <= own ? asked - 1 : typical;
     const menus = [
       ...(index.stamp ? [element("p", { class: "banner trials" }, index.stamp)] : []),
       ...switcher(
@@ -100,7 +99,8 @@ const RunPanel = (() => {
         ]),
       ),
     ];
-    const cell = (planner * grid.tasks.length + task) * index.repeats + repeat;
+    const before = index.planners.slice(0, planner).reduce((sum, it) => sum + it.repeats, 0);
+    const cell = before * grid.tasks.length + task * own + repeat;
     const part = runs.shards[runs.cells[cell] ?? -1];
     if (!part) return [...menus, element("p", { class: "empty" }, "This run is pending.")];
     /** @type {Shard} */

@@ -109,7 +109,7 @@ impl<'g, 'a> Paired<'g, 'a> {
         });
         for (task, value) in columns[0].iter_mut().enumerate() {
             let [old, new] = self.entries(task);
-            if measures[1].is_time() && !old.shares_cpu(new) {
+            if measures[1].is_timed && !old.shares_cpu(new) {
                 *value = None;
             }
         }
@@ -137,6 +137,7 @@ impl<'g, 'a> Paired<'g, 'a> {
         match &first.overall {
             Shift { tasks: 0, .. } => Vec::new(),
             Shift { before: Some(_), after: Some(_), .. } => vec![first],
+            _ if first.rule == Rule::Mean => vec![first],
             _ => vec![first, under(Rule::Mean)],
         }
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
 
+use super::chosen::Chosen;
 use super::stats;
 use crate::judge::Run;
 use crate::lab::{Bound, Outcome};
@@ -31,7 +32,7 @@ pub struct Scoring {
     pub competition: Option<Track>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Grid<'a> {
     pub results: &'a Results,
     pub options: Scoring,
@@ -50,9 +51,11 @@ pub struct Grid<'a> {
     pub(super) disqualified: Vec<usize>,
     /// The planners and tasks whose entries changed places, for the better of two variants.
     swaps: Vec<(usize, [usize; 2])>,
+    /// Present where some tasks were chosen.
+    pub choice: Option<Chosen>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct DomainTasks<'a> {
     pub name: &'a str,
     pub tasks: Vec<usize>,
@@ -191,7 +194,8 @@ impl<'a> Grid<'a> {
         let mut entries = vec![TaskRuns::default(); layout.planners.len() * tasks];
         let place = |run: &Run| run.cell.planner * tasks + run.cell.task;
         for runs in results.runs.chunk_by(|a, b| place(a) == place(b)) {
-            entries[place(&runs[0])] = TaskRuns::fold(runs, layout.repeats, options);
+            entries[place(&runs[0])] =
+                TaskRuns::fold(runs, layout.repeats_of(runs[0].cell.planner), options);
         }
         let mut best_cost = vec![None; tasks];
         for run in &results.runs {
@@ -232,6 +236,7 @@ impl<'a> Grid<'a> {
             zeroed,
             disqualified,
             swaps,
+            choice: None,
         };
         if options.competition.is_some() {
             grid.pool_variants();
@@ -253,12 +258,27 @@ impl<'a> Grid<'a> {
 
     /// The same entries, tasks and best costs for `shown`, which has only these `planners`.
     pub(super) fn view(self, shown: &'a Results, planners: &[usize]) -> Grid<'a> {
-        let Grid { options, is_counted, best_cost, bounds, domains, zeroed, swaps, .. } = self;
+        let Grid { options, is_counted, best_cost, bounds, domains, zeroed, swaps, choice, .. } =
+            self;
         let own = Grid::new(shown, Scoring { zero_domains: false, competition: None, ..options });
-        let mut grid = Grid { options, is_counted, best_cost, bounds, domains, ..own };
+        let mut grid = Grid { options, is_counted, best_cost, bounds, domains, choice, ..own };
         let moved = |old| planners.iter().position(|&planner| planner == old);
         grid.zero_domains(zeroed.into_iter().filter_map(|(p, it)| Some((moved(p)?, it))).collect());
         grid.swap(swaps.into_iter().filter_map(|(p, it)| Some((moved(p)?, it))).collect());
+        grid
+    }
+
+    /// As if this `repeat`, from 0, were the only one. A planner with fewer has its last.
+    pub(super) fn of_repeat(&self, repeat: usize) -> Grid<'a> {
+        let mut grid = self.clone();
+        for entry in grid.entries.iter_mut().filter(|entry| entry.outcome.is_some()) {
+            let run = &entry.runs[repeat.min(entry.runs.len() - 1)];
+            *entry = TaskRuns::fold(std::slice::from_ref(run), 1, self.options);
+            let domain = self.results.layout.tasks[run.cell.task].domain.as_str();
+            if self.zeroed.binary_search(&(run.cell.planner, domain)).is_ok() {
+                (entry.time, entry.cost) = (None, None);
+            }
+        }
         grid
     }
 

@@ -4,11 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::grid::{Grid, solved_at};
+use super::grid::{Grid, TaskRuns, solved_at};
 use super::rule::{Rule, TIME_FLOOR, are_counts};
+use super::stats;
 use crate::base::text::count;
 use crate::judge::{Run, Value};
-use crate::lab::{Better, MetricKind};
+use crate::lab::views::Label;
+use crate::lab::{Aggregation, Better, MetricKind, MetricStyle, Over, Scheme};
 use crate::results::Results;
 
 /// A figure that runs have: one of ours, or a metric of the experiment.
@@ -16,8 +18,14 @@ use crate::results::Results;
 pub struct Measure {
     pub name: String,
     pub better: Better,
-    /// `s`, `MiB` or nothing.
-    pub unit: &'static str,
+    /// Such as `s` or `MiB`; empty for none.
+    pub unit: String,
+    pub over: Over,
+    /// Whether it is a time or is derived from one, and so depends on the CPU.
+    #[serde(skip)]
+    pub is_timed: bool,
+    #[serde(skip)]
+    style: MetricStyle,
     #[serde(skip)]
     origin: MeasureSource,
 }
@@ -46,24 +54,66 @@ fn is_time(name: &str) -> bool {
         || name.ends_with("_time") && !name.starts_with("score_")
 }
 
+/// Whether the metric, or one that it is derived from, is a time.
+fn is_timed(scheme: &Scheme, name: &str) -> bool {
+    let (mut names, bare) = (BTreeSet::from([name]), |it| str::trim_start_matches(it, "metrics."));
+    for metric in scheme.derived.iter().rev() {
+        if names.contains(metric.name.as_str()) {
+            names.extend(metric.inputs.iter().map(|input| bare(input)));
+        }
+    }
+    names.into_iter().any(|name| match scheme.style(name).and_then(|it| it.unit.as_deref()) {
+        Some(unit) => ["ns", "us", "µs", "ms", "s", "min", "h"].contains(&unit),
+        None => is_time(name) || name == OWN[0].0,
+    })
+}
+
+/// A figure of one planner on one task: the median over its repeats.
+pub(super) fn fold_repeats(
+    grid: &Grid,
+    entry: &TaskRuns,
+    (over, higher_is_better): (Over, bool),
+    figure: impl Fn(&Run) -> Option<f64>,
+) -> Option<f64> {
+    entry.outcome?;
+    match (over, entry.runs) {
+        (Over::Solved, runs) => {
+            grid.options.median(runs, higher_is_better, figure).filter(|_| entry.solved())
+        }
+        (Over::All, [run]) => figure(run),
+        (Over::All, runs) => stats::median(runs.iter().map(figure).collect::<Option<_>>()?),
+    }
+}
+
 impl Measure {
     /// The numeric measures, `time_to_solution` first.
     pub fn all(results: &Results) -> Vec<Measure> {
+        let scheme = &results.layout.scheme;
+        let styled = |name: String, style: Option<&MetricStyle>, better, unit: &str, origin| {
+            let style = style.cloned().unwrap_or_default();
+            Measure {
+                is_timed: is_timed(scheme, name.trim_start_matches("metrics.")),
+                unit: style.unit.clone().unwrap_or(unit.into()),
+                over: style.over.unwrap_or_default(),
+                name,
+                better,
+                style,
+                origin,
+            }
+        };
         let own = OWN.into_iter().map(|(name, unit, origin)| {
             let maximized = origin == MeasureSource::Cost { maximize: true };
             let better = if maximized { Better::Higher } else { Better::Lower };
-            Measure { name: name.into(), better, unit, origin }
+            let is_own = results.metrics.iter().all(|metric| metric.name != name);
+            styled(name.into(), scheme.styles.get(name).filter(|_| is_own), better, unit, origin)
         });
         let numeric = results.metrics.iter().enumerate().filter(|m| m.1.kind == MetricKind::Number);
         let metrics = numeric.map(|(index, metric)| {
             let name = &metric.name;
             let taken = OWN.iter().any(|own| own.0 == name);
-            Measure {
-                name: if taken { format!("metrics.{name}") } else { name.clone() },
-                better: metric.better,
-                unit: if is_time(name) { "s" } else { "" },
-                origin: MeasureSource::Metric(index),
-            }
+            let shown = if taken { format!("metrics.{name}") } else { name.clone() };
+            let unit = if is_time(name) { "s" } else { "" };
+            styled(shown, scheme.style(name), metric.better, unit, MeasureSource::Metric(index))
         });
         own.chain(metrics).collect()
     }
@@ -86,12 +136,12 @@ impl Measure {
         }
     }
 
-    /// One planner's value on each task that it solved.
+    /// One planner's value on each task that counts for it.
     pub fn column(&self, grid: &Grid, planner: usize) -> Vec<Option<f64>> {
-        let higher = self.better == Better::Higher;
-        let median = |runs| grid.options.median(runs, higher, |run| self.of_run(run));
-        let entries = grid.column(planner).iter();
-        entries.map(|entry| entry.solved().then(|| median(entry.runs)).flatten()).collect()
+        let rule = (self.over, self.better == Better::Higher);
+        let has_value = |run: &Run| self.origin != MeasureSource::Time || grid.options.accepts(run);
+        let figure = |run: &Run| self.of_run(run).filter(|_| has_value(run));
+        grid.column(planner).iter().map(|entry| fold_repeats(grid, entry, rule, figure)).collect()
     }
 
     pub fn is_time(&self) -> bool {
@@ -102,16 +152,38 @@ impl Measure {
         matches!(self.origin, MeasureSource::Cost { .. })
     }
 
-    pub(super) fn rule(&self) -> Rule {
-        match self.is_cost() || ["solution_size", "plan_length"].contains(&&*self.name) {
-            true => Rule::Sum,
-            false => Rule::GeometricMean { floor: self.is_time().then_some(TIME_FLOOR) },
+    pub fn rule(&self) -> Rule {
+        let is_size = ["solution_size", "plan_length"].contains(&&*self.name);
+        match self.style.aggregate {
+            None if self.is_cost() || is_size => Rule::Sum,
+            Some(Aggregation::Sum) => Rule::Sum,
+            Some(Aggregation::Mean) => Rule::Mean,
+            Some(Aggregation::Median) => Rule::Median,
+            Some(Aggregation::Min) => Rule::Min,
+            Some(Aggregation::Max) => Rule::Max,
+            None | Some(Aggregation::GeometricMean) => Rule::GeometricMean {
+                floor: self.style.floor.or(self.is_time().then_some(TIME_FLOOR)),
+            },
+        }
+    }
+
+    /// What declared tables and figures call it.
+    pub(super) fn heading(&self) -> Label {
+        let name = match self.origin {
+            MeasureSource::Time => "Time".to_owned(),
+            MeasureSource::CpuTime => "CPU time".to_owned(),
+            _ => capitalised(&self.name.replace('_', " ")),
+        };
+        let unit = if self.unit.is_empty() { String::new() } else { format!(" ({})", self.unit) };
+        Label {
+            text: self.style.label.clone().unwrap_or(name) + &unit,
+            latex: self.style.latex.clone().map(|it| it + &crate::base::tex::escape(&unit)),
         }
     }
 
     /// The name with its unit.
     pub fn label(&self) -> String {
-        match self.unit {
+        match self.unit.as_str() {
             "" => self.name.clone(),
             unit => format!("{} ({unit})", self.name),
         }
@@ -162,6 +234,10 @@ impl Aggregate {
         };
         let domains: Vec<Aggregate> = common.iter().map(aggregate).collect();
         let across = |planner: usize| {
+            if rule == Rule::Median {
+                let values = common.iter().flatten().filter_map(|&task| columns[planner][task]);
+                return stats::median(values.collect());
+            }
             let values = domains.iter().filter(|d| d.tasks > 0).map(|d| d.values[planner]);
             rule.apply(&values.collect::<Option<Vec<f64>>>()?, counts[planner])
         };
@@ -178,7 +254,7 @@ impl MetricSummary {
         let reporting: Vec<usize> = planners.clone().filter(reports).collect();
         reporting.first()?;
         let is_common = |task: &usize| reporting.iter().all(|&p| columns[p][*task].is_some());
-        let is_mixed = |task: &usize| measure.is_time() && grid.mixes_cpus(&reporting, *task);
+        let is_mixed = |task: &usize| measure.is_timed && grid.mixes_cpus(&reporting, *task);
         let common: Vec<Vec<usize>> = (grid.domains.iter())
             .map(|domain| domain.counted.iter().copied().filter(|t| is_common(t) && !is_mixed(t)))
             .map(Vec::from_iter)
@@ -198,10 +274,13 @@ impl MetricSummary {
     pub fn explanation(&self) -> String {
         let tasks = count(self.overall.tasks, "task");
         let same_cpu = if self.other_cpu > 0 { ", on one CPU model" } else { "" };
-        let over = format!("over the {tasks} solved by every planner that reports it{same_cpu}");
+        let verb = if self.measure.over == Over::All { "measured for" } else { "solved by" };
+        let over = format!("over the {tasks} {verb} every planner that reports it{same_cpu}");
         let by_domain = "first in each domain and then across domains";
         let rule = match self.rule {
-            Rule::Sum => format!("Sum {over}."),
+            Rule::Sum | Rule::Median | Rule::Min | Rule::Max => {
+                format!("{} {over}.", capitalised(self.rule.name()))
+            }
             Rule::Mean => format!("Mean {over}, {by_domain}."),
             Rule::GeometricMean { floor: Some(floor) } => {
                 format!(
@@ -218,6 +297,11 @@ impl MetricSummary {
     }
 }
 
+fn capitalised(text: &str) -> String {
+    let (first, rest) = text.split_at(text.ceil_char_boundary(1));
+    first.to_uppercase() + rest
+}
+
 pub const NO_GEOMETRIC_MEAN: &str = "Negative values have no geometric mean, nor do zeros among \
                                      shares or yes-or-no values: see the mean.";
 
@@ -225,7 +309,9 @@ pub const NO_GEOMETRIC_MEAN: &str = "Negative values have no geometric mean, nor
 pub(super) fn numbers(grid: &Grid) -> Vec<MetricSummary> {
     let summaries = |measure: Measure| {
         let first = MetricSummary::new(grid, &measure, measure.rule());
-        let has_gaps = first.as_ref().is_some_and(|it| it.has_gaps && it.rule != Rule::Sum);
+        let has_gaps = first
+            .as_ref()
+            .is_some_and(|it| it.has_gaps && matches!(it.rule, Rule::GeometricMean { .. }));
         [first, has_gaps.then(|| MetricSummary::new(grid, &measure, Rule::Mean)).flatten()]
     };
     Measure::all(grid.results).into_iter().flat_map(summaries).flatten().collect()

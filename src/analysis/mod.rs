@@ -5,6 +5,8 @@
 
 mod changes;
 mod checks;
+mod choice;
+mod chosen;
 mod competition;
 mod copies;
 mod differences;
@@ -24,6 +26,7 @@ pub(crate) mod testing;
 mod tests;
 mod verdict;
 mod view;
+pub mod views;
 
 pub use changes::{Changes, PlannerChange, Side, TaskChange};
 pub use checks::{CheckSeverity, CrossCheck};

@@ -1,5 +1,5 @@
-//! How a metric's values are combined. The rule follows from the metric's name alone, and a
-//! planner's figure from its own values alone.
+//! How a metric's values are combined. The rule is declared or follows from the metric's name,
+//! and a planner's figure follows from its own values alone.
 
 use serde::Serialize;
 
@@ -8,12 +8,15 @@ use super::stats;
 /// Shorter times count as this many seconds in means and ratios.
 pub const TIME_FLOOR: f64 = 0.01;
 
-/// It is applied within each domain, then across domains.
+/// It is applied within each domain, then across domains. A median is of all tasks at once.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(tag = "rule", rename_all = "kebab-case")]
 pub enum Rule {
     Sum,
     Mean,
+    Median,
+    Min,
+    Max,
     GeometricMean {
         /// Lower values count as this. With none, 0 counts as 1.
         floor: Option<f64>,
@@ -35,6 +38,9 @@ impl Rule {
         let combined = match self {
             Rule::Sum => values.iter().copied().reduce(|sum, value| sum + value),
             Rule::Mean => stats::mean(values),
+            Rule::Median => stats::median(values.to_vec()),
+            Rule::Min => values.iter().copied().reduce(f64::min),
+            Rule::Max => values.iter().copied().reduce(f64::max),
             _ if values.iter().any(|&value| value < 0.0) => None,
             Rule::GeometricMean { floor: Some(floor) } => geometric(&|value| value.max(floor)),
             _ if values.iter().all(|&value| value == 0.0) => values.first().copied(),
@@ -45,10 +51,25 @@ impl Rule {
         combined.filter(|value| value.is_finite())
     }
 
+    /// What its name leaves open, as a clause.
+    pub(super) fn details(self) -> String {
+        match self {
+            Rule::Mean => ", by domain first".into(),
+            Rule::GeometricMean { floor: None } => ", by domain first, with 0 as 1".into(),
+            Rule::GeometricMean { floor: Some(floor) } => {
+                format!(", by domain first, with less than {floor} as {floor}")
+            }
+            _ => String::new(),
+        }
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Rule::Sum => "sum",
             Rule::Mean => "mean",
+            Rule::Median => "median",
+            Rule::Min => "minimum",
+            Rule::Max => "maximum",
             Rule::GeometricMean { .. } => "geometric mean",
         }
     }

@@ -38,6 +38,15 @@ fn quality_against(cost: f64, known: f64, maximize: bool) -> f64 {
     }
 }
 
+/// Of a plan for `task` at this `cost`, if there is one.
+pub(super) fn quality_on(grid: &Grid, task: usize, cost: Option<f64>, maximize: bool) -> f64 {
+    match (cost, grid.known_cost(task, maximize), grid.best_cost[task]) {
+        (Some(cost), Some(known), _) => quality_against(cost, known, maximize),
+        (Some(cost), None, Some(best)) => quality(cost, best),
+        _ => 0.0,
+    }
+}
+
 pub(super) fn agile(time: f64, limit: f64) -> f64 {
     if time <= 1.0 {
         1.0
@@ -68,15 +77,10 @@ pub(super) fn over(grid: &Grid, tasks: &[usize]) -> (Vec<Option<Scores>>, Scores
     let mut virtual_best = zero;
     for &task in tasks {
         let entries = || grid.started.iter().map(|&planner| (planner, grid.entry(planner, task)));
-        let quality_of = |entry: &TaskRuns| match (
-            entry.cost,
-            grid.known_cost(task, entry.maximize),
-            grid.best_cost[task],
-        ) {
-            (Some(cost), Some(known), _) => Some(quality_against(cost, known, entry.maximize)),
-            (Some(cost), None, Some(best)) => Some(quality(cost, best)),
-            _ if entry.solved() && entry.runs.iter().any(Run::is_costless) => None,
-            _ => Some(0.0),
+        let quality_of = |entry: &TaskRuns| {
+            let is_costless = entry.solved() && entry.runs.iter().any(Run::is_costless);
+            let is_known = entry.cost.is_some() || !is_costless;
+            is_known.then(|| quality_on(grid, task, entry.cost, entry.maximize))
         };
         let solvers = entries().filter(|(_, entry)| entry.solved()).count();
         for (planner, entry) in entries() {
@@ -95,7 +99,7 @@ pub(super) fn over(grid: &Grid, tasks: &[usize]) -> (Vec<Option<Scores>>, Scores
 }
 
 pub(super) fn coverage_range(grid: &Grid, planner: usize) -> [usize; 2] {
-    let mut solved = vec![0; grid.results.layout.repeats as usize];
+    let mut solved = vec![0; grid.results.layout.repeats_of(planner) as usize];
     for task in grid.counted() {
         for (count, run) in solved.iter_mut().zip(grid.entry(planner, task).runs) {
             let domain = grid.results.layout.tasks[run.cell.task].domain.as_str();

@@ -15,12 +15,20 @@ pub fn mean(values: &[f64]) -> Option<f64> {
     (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
 }
 
+/// The sample standard deviation. Needs two values.
+pub fn deviation(values: &[f64]) -> Option<f64> {
+    let mean = mean(values).filter(|_| values.len() > 1)?;
+    let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
+    // The mean of equal values may be a hair off them.
+    let differ = values.iter().any(|value| *value != values[0]);
+    Some(if differ { (squares / (values.len() - 1) as f64).sqrt() } else { 0.0 })
+}
+
 /// Student's 95% interval for the mean. Needs two values.
 pub fn mean_interval(values: &[f64]) -> Option<[f64; 2]> {
     let (mean, n) = (mean(values)?, values.len() as f64);
     let quantile = StudentsT::new(0.0, 1.0, n - 1.0).ok()?.inverse_cdf(0.975);
-    let variance = values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (n - 1.0);
-    let margin = quantile * (variance / n).sqrt();
+    let margin = quantile * deviation(values)? / n.sqrt();
     Some([mean - margin, mean + margin])
 }
 

@@ -5,10 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::checks::{self, CrossCheck};
+use super::chosen::Chosen;
 use super::grid::{Grid, Scoring};
 use super::metrics::{self, MetricSummary, TextSummary};
 use super::pairs::{self, Pair};
 use super::scores::{self, Scores};
+use super::views::{self, ComputedView};
 use crate::lab::Outcome;
 use crate::results::Results;
 
@@ -35,6 +37,9 @@ pub struct Analysis<'a> {
     pub finished_runs: usize,
     /// The experiment's planners that a view leaves out.
     pub hidden_planners: Vec<&'a str>,
+    /// Present where a view leaves out tasks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub chosen_tasks: Option<Chosen>,
     /// The gravest first.
     pub checks: Vec<CrossCheck>,
     /// In the experiment's order, as is every list with an item for each planner.
@@ -45,6 +50,9 @@ pub struct Analysis<'a> {
     pub text_metrics: Vec<TextSummary<'a>>,
     /// Every two started planners, the better ranked as `a`.
     pub pairs: Vec<Pair<'a>>,
+    /// The declared tables and figures. Each has its own planners and tasks, so a view has none.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub views: Vec<ComputedView<'a>>,
     /// Planner indices: by tasks solved, then quality, then PAR-2. Those not started come last.
     #[serde(skip)]
     pub ranking: Vec<usize>,
@@ -92,7 +100,11 @@ impl<'a> Analysis<'a> {
     }
 
     pub fn with(results: &'a Results, options: Scoring) -> Analysis<'a> {
-        let grid = Grid::new(results, options);
+        Analysis::on(Grid::new(results, options))
+    }
+
+    pub fn on(grid: Grid<'a>) -> Analysis<'a> {
+        let Grid { results, options, .. } = grid;
         let counted: Vec<usize> = grid.counted().collect();
         let (overall, virtual_best) = scores::over(&grid, &counted);
         let planners: Vec<PlannerSummary> = (overall.into_iter().enumerate())
@@ -128,6 +140,8 @@ impl<'a> Analysis<'a> {
             counted_tasks: counted.len(),
             mixed_cpu_tasks: grid.mixed_tasks(),
             hidden_planners: Vec::new(),
+            chosen_tasks: grid.choice.clone(),
+            views: views::all(&grid),
             runs: results.layout.size(),
             finished_runs: results.runs.len(),
             checks: checks::all(&grid, &[]),
@@ -162,12 +176,16 @@ impl<'a> PlannerSummary<'a> {
     fn new(grid: &Grid<'a>, planner: usize, scores: Option<Scores>) -> PlannerSummary<'a> {
         let layout = &grid.results.layout;
         let repeated = layout.repeats > 1 && scores.is_some();
+        let is_chosen = |task: &usize| grid.choice.as_ref().is_none_or(|it| it.has[*task]);
+        let chosen = Vec::from_iter((0..layout.tasks.len()).filter(is_chosen));
         PlannerSummary {
             name: &layout.planners[planner].name,
             scores,
             coverage_range: repeated.then(|| scores::coverage_range(grid, planner)),
-            time_spread: repeated.then(|| scores::time_spread(grid, planner)).flatten(),
-            runs: RunCounts::of(grid, planner, 0..layout.tasks.len()),
+            time_spread: (repeated && layout.repeats_of(planner) > 1)
+                .then(|| scores::time_spread(grid, planner))
+                .flatten(),
+            runs: RunCounts::of(grid, planner, chosen.into_iter()),
         }
     }
 }
@@ -175,7 +193,7 @@ impl<'a> PlannerSummary<'a> {
 impl RunCounts {
     fn of(grid: &Grid, planner: usize, tasks: impl ExactSizeIterator<Item = usize>) -> RunCounts {
         let outcomes = Outcome::ALL.into_iter().map(|outcome| (outcome, 0)).collect();
-        let pending = tasks.len() * grid.results.layout.repeats as usize;
+        let pending = tasks.len() * grid.results.layout.repeats_of(planner) as usize;
         let mut tally = RunCounts { outcomes, pending, retried: 0 };
         for run in tasks.flat_map(|task| grid.entry(planner, task).runs) {
             *tally.outcomes.entry(run.judgement.outcome).or_default() += 1;

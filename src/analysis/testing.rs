@@ -40,6 +40,7 @@ pub fn results(tasks: &str, planners: &[(&str, &str)]) -> Results {
             epoch: 0,
         },
         rules: Default::default(),
+        repeats: None,
     };
     let layout = Layout {
         experiment: "test".into(),
@@ -85,6 +86,7 @@ pub fn results(tasks: &str, planners: &[(&str, &str)]) -> Results {
                 plans: Vec::new(),
                 rests_on: Vec::new(),
                 slack: None,
+                improvements: Vec::new(),
                 outcome: outcome.unwrap_or(Outcome::Solved),
                 reason: None,
                 cost: figure(1),

@@ -33,6 +33,7 @@ impl<'a> Analysis<'a> {
         let hidden = Vec::from_iter((0..self.planners.len()).filter(|&old| place(old).is_none()));
         self.hidden_planners = hidden.iter().map(|&planner| self.planners[planner].name).collect();
         self.checks = checks::all(&self.grid, &hidden);
+        self.views.clear();
         keep(&mut self.planners, planners);
         for domain in &mut self.domains {
             keep(&mut domain.planners, planners);

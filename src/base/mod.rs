@@ -8,6 +8,7 @@ pub mod git;
 pub mod glob;
 pub mod id;
 pub mod input;
+pub mod tex;
 pub mod text;
 pub(crate) mod web;
 

@@ -15,6 +15,7 @@ mod log;
 mod new;
 mod notify;
 mod output;
+mod paper;
 mod repair;
 mod report;
 mod retract;
@@ -63,6 +64,7 @@ enum Command {
     Runs(runs::Args),
     Log(log::Args),
     Report(report::Args),
+    Paper(paper::Args),
     Bounds(bounds::Args),
     Site(site::Args),
     Serve(serve::Args),
@@ -126,6 +128,7 @@ fn parse_and_run() -> Result {
         Command::Runs(args) => runs::run(context, args),
         Command::Log(args) => log::run(context, args),
         Command::Report(args) => report::run(context, args),
+        Command::Paper(args) => paper::run(context, args),
         Command::Bounds(args) => bounds::run(context, args),
         Command::Site(args) => site::run(context, args),
         Command::Serve(args) => serve::run(context, args),

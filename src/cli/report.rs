@@ -4,9 +4,10 @@ use super::context::Which;
 use super::output::emit;
 use super::{Context, Ending, Result};
 use crate::analysis::{self, Analysis, Changes, Grid, Scoring, Track};
-use crate::base::diagnostic::Diagnostic;
-use crate::export::{self, Against, Export, Render};
-use crate::lab::{Scope, Time};
+use crate::base::diagnostic::{Diagnostic, suggest};
+use crate::export::{self, Against, Document, Export, Render};
+use crate::lab::views::TaskChoice;
+use crate::lab::{Scope, Surroundings, Time, tasks_among};
 use crate::note;
 use crate::results::{Baseline, Colours, Results, Selector, is_link};
 
@@ -34,6 +35,15 @@ pub struct Args {
     /// Show only this planner, with the same figures; give it once for each
     #[arg(long = "planner", value_name = "NAME")]
     planners: Vec<String>,
+    /// Only these tasks: a domain, a domain/glob or an @suite; give it once for each
+    #[arg(long, value_name = "ITEM", conflicts_with = "against")]
+    tasks: Vec<String>,
+    /// Only the tasks for which this holds, such as "any(time > 1)"
+    #[arg(long = "where", value_name = "EXPRESSION", conflicts_with = "against")]
+    condition: Option<String>,
+    /// Only this declared table or figure; give it once for each
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["against", "planners", "tasks", "condition"])]
+    show: Vec<String>,
     /// The competition's rule: an invalid or suboptimal plan zeroes the planner's domain
     #[arg(long, conflicts_with = "against")]
     zero_domains: bool,
@@ -93,13 +103,24 @@ pub fn run(context: &Context, args: Args) -> Result {
         ))
         .fix("leave out --zero-domains, --competition and --count-unverified"));
     }
+    let choice = choice(context, &args, &results)?;
+    // It is not the cited page.
+    results.citation.take_if(|_| choice.is_some());
+    let mut grid = Grid::new(&results, options);
+    if let Some(choice) = &choice {
+        let text = choice.condition.as_deref().unwrap_or_default();
+        grid.choose(choice).map_err(|mistake| mistake.in_option("--where", text))?;
+    }
     let shown = (!chosen.is_empty()).then(|| analysis::narrow(results.clone(), &chosen));
-    let mut analysis = Analysis::with(&results, options);
+    let mut analysis = Analysis::on(grid);
     if let Some(shown) = &shown {
         analysis = analysis.view(shown, &chosen);
     }
     if !args.format.shows_warnings() {
         analysis.checks.iter().for_each(|check| note!("{}", check.message));
+    }
+    if !args.show.is_empty() {
+        return show(analysis, &args);
     }
     let mut report = Vec::new();
     args.format.write(&analysis, Some(&credit), &mut report)?;
@@ -107,6 +128,38 @@ pub fn run(context: &Context, args: Args) -> Result {
     // The process is about to end, and freeing every run takes a while.
     drop(analysis);
     std::mem::forget(results);
+    Ok(Ending::Success)
+}
+
+fn choice(context: &Context, args: &Args, results: &Results) -> Result<Option<TaskChoice>> {
+    let mut choice = TaskChoice {
+        items: args.tasks.clone(),
+        places: Vec::new(),
+        condition: args.condition.clone(),
+    };
+    if !choice.items.is_empty() {
+        let names =
+            results.layout.tasks.iter().map(|row| (row.domain.clone(), row.problem.clone()));
+        // A link needs no lab.
+        let bare = |_| (context.dir.clone(), Surroundings::bare(&context.dir, context.access));
+        let (root, around) = context.locate().unwrap_or_else(bare);
+        choice.places = tasks_among((&root, &around), &choice.items, &Vec::from_iter(names))?;
+    }
+    Ok(Some(choice).filter(|choice| *choice != TaskChoice::default()))
+}
+
+fn show(mut analysis: Analysis, args: &Args) -> Result {
+    let names = Vec::from_iter(analysis.views.iter().map(|view| view.name));
+    if let Some(name) = args.show.iter().find(|name| !names.contains(&name.as_str())) {
+        let message = format!("the experiment declares no table or figure `{name}`");
+        return Err(Diagnostic::new(message).fix(suggest(name, names)));
+    }
+    analysis.views.retain(|view| args.show.iter().any(|name| name == view.name));
+    let Render::Document(render) = args.format.render else {
+        return Err(Diagnostic::new("--show has no such format")
+            .fix("use table, markdown or latex; the whole report's JSON has them under `views`"));
+    };
+    emit(&render(&Document::of_views(&analysis)))?;
     Ok(Ending::Success)
 }
 

@@ -27,6 +27,9 @@ pub struct Args {
     /// As they were after this much CPU time, such as 5m
     #[arg(long, value_name = "TIME")]
     time: Option<Time>,
+    /// Only the runs for which this holds, such as "solved and expansions > 1e6"
+    #[arg(long = "where", value_name = "EXPRESSION")]
+    condition: Option<String>,
     #[arg(long, value_enum, default_value_t)]
     format: RunsFormat,
 }
@@ -56,6 +59,9 @@ pub fn run(context: &Context, args: Args) -> Result {
             run.change
         );
     }
+    if let Some(text) = &args.condition {
+        results.keep_runs(text).map_err(|mistake| mistake.in_option("--where", text))?;
+    }
     emit(&match args.format {
         RunsFormat::Table => listing(&results),
         RunsFormat::Csv => export::runs::csv(&results),
@@ -67,7 +73,7 @@ pub fn run(context: &Context, args: Args) -> Result {
 fn listing(results: &Results) -> String {
     let row = |run: &Run| {
         let (task, measured) = (&results.layout.tasks[run.cell.task], run.measured());
-        let repeat = if results.layout.repeats > 1 {
+        let repeat = if results.layout.repeats_of(run.cell.planner) > 1 {
             format!(" #{}", run.cell.repeat)
         } else {
             String::new()

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::changes::Against;
 use super::format::{Download, Export, Render};
-use crate::analysis::{Analysis, Rule, Scores};
+use crate::analysis::{Analysis, Scores};
 use crate::lab::Outcome;
 use crate::results::Results;
 
@@ -56,8 +56,8 @@ fn report(analysis: &Analysis) -> String {
     head.extend(["runs_pending".into(), "runs_retried".into()]);
     for metric in &analysis.metrics {
         let (name, rule) = (&metric.measure.name, metric.rule.name().replace(' ', "_"));
-        // A mean only ever follows the same metric's geometric mean.
-        let tasks = if metric.rule == Rule::Mean { "mean_tasks" } else { "tasks" };
+        // It may be the mean that follows the same metric's geometric mean.
+        let tasks = if metric.rule != metric.measure.rule() { "mean_tasks" } else { "tasks" };
         let names = [format!("{name}_{rule}"), format!("{name}_{tasks}")];
         let prefix = if names.iter().any(|name| head.contains(name)) { "metric_" } else { "" };
         head.extend(names.map(|name| text(&format!("{prefix}{name}")).into_owned()));

@@ -1,9 +1,9 @@
 //! What a report says, before the terminal, Markdown or LaTeX lay it out.
 
 use super::citation::{self, Credit};
-use super::pairs;
 use super::table::ReportTable;
 use super::tables::{self, Score};
+use super::{disclosure, pairs, views};
 use crate::analysis::{Analysis, CheckSeverity, CrossCheck};
 use crate::base::text::{self, count};
 use crate::results::Results;
@@ -73,12 +73,14 @@ pub(super) fn warning(check: &CrossCheck) -> (String, Vec<String>) {
     (format!("{label}: {}", check.message), examples.chain(more).collect())
 }
 
-/// The sentences that belong in the caption of every table and figure.
-pub(super) fn caveats(analysis: &Analysis) -> Vec<String> {
-    let trials = (analysis.results().source == Source::Trials).then(|| TRIALS.to_owned());
-    let kinds = [
+/// Whether a cross-check of this `kind` must go with tables that leave the report.
+pub(super) fn is_caveat(kind: &str) -> bool {
+    [
         "rejudged",
         "hidden-planners",
+        "chosen-tasks",
+        "fewer-repeats",
+        "retracted",
         "partial",
         "zeroed-domains",
         "unverified",
@@ -100,9 +102,8 @@ pub(super) fn caveats(analysis: &Analysis) -> Vec<String> {
         "unbounded",
         "disqualified",
         "variants",
-    ];
-    let checks = analysis.checks.iter().filter(|check| kinds.contains(&check.kind));
-    trials.into_iter().chain(checks.map(|check| check.message.clone())).collect()
+    ]
+    .contains(&kind)
 }
 
 impl Document {
@@ -126,10 +127,16 @@ impl Document {
             trials: results.source == Source::Trials,
             paragraphs: [&analysis.finding].into_iter().chain(&analysis.places).cloned().collect(),
             warnings: analysis.checks.iter().map(warning).collect(),
-            caveats: caveats(analysis),
+            caveats: vec![disclosure(analysis)],
             tables,
             bibtex: None,
         }
+    }
+
+    /// Just these declared tables and figures.
+    pub fn of_views(analysis: &Analysis) -> Document {
+        let tables = analysis.views.iter().map(views::table).collect();
+        Document { paragraphs: Vec::new(), tables, ..Document::brief(analysis) }
     }
 
     pub fn report(analysis: &Analysis, credit: Option<&Credit>) -> Document {
@@ -147,6 +154,7 @@ impl Document {
             }
         }
         tables.extend(pairs::tables(analysis));
+        tables.extend(analysis.views.iter().map(views::table));
         tables.retain(|table| !table.rows.is_empty());
         document.bibtex = credit.and_then(|credit| citation::bibtex(analysis.results(), credit));
         document

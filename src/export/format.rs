@@ -51,7 +51,14 @@ impl Export {
         let text = match self.render {
             Render::Document(render) => render(&Document::report(analysis, credit)),
             Render::Analysis { report, .. } => report(analysis, credit),
-            Render::Runs(write) => return write(analysis.results(), out),
+            Render::Runs(write) => {
+                let Some(choice) = &analysis.chosen_tasks else {
+                    return write(analysis.results(), out);
+                };
+                let mut results = analysis.results().clone();
+                results.runs.retain(|run| choice.has[run.cell.task]);
+                return write(&results, out);
+            }
         };
         out.write_all(text.as_bytes())
     }

@@ -8,6 +8,7 @@ pub mod citation;
 mod conclusion;
 pub mod csv;
 mod differences;
+mod disclosure;
 mod document;
 mod format;
 pub mod json;
@@ -16,6 +17,7 @@ pub mod markdown;
 pub mod message;
 mod pairs;
 pub mod palette;
+pub mod paper;
 mod pgfplots;
 mod properties;
 pub mod runs;
@@ -23,9 +25,11 @@ pub mod table;
 pub mod tables;
 mod terminal;
 mod tex;
+pub mod views;
 
 pub use changes::{Against, changed_tasks};
 pub use citation::Credit;
+pub use disclosure::disclosure;
 pub use document::{Document, TRIALS, setting};
 pub use format::{Download, Export, Render};
 

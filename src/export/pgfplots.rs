@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::format::{Download, Export, Render};
-use super::tex::{escape, label, standalone};
-use super::{document, palette};
+use super::tex::{escape, footnote, label, standalone};
+use super::{disclosure, palette};
 use crate::analysis::{Analysis, Pair, TIME_FLOOR};
 
 pub(super) const EXPORT: Export = Export {
@@ -32,22 +32,29 @@ pub fn render(analysis: &Analysis) -> String {
     let mut body: String = colours
         .map(|(index, [light, _])| format!("\\definecolor{{planner{index}}}{{HTML}}{{{light}}}\n"))
         .collect();
-    let caveats = document::caveats(analysis).join(" ");
+    let caveats = disclosure(analysis);
     if analysis.planners.iter().all(|planner| planner.scores.is_none_or(|s| s.coverage == 0)) {
         body += &escape(&format!("{} {caveats}", analysis.finding));
     } else {
         body += &cactus(analysis, &caveats);
-        body.extend(analysis.pairs.first().map(|pair| scatter(analysis, pair, &caveats)));
+        body.extend(analysis.pairs.first().map(|pair| scatter(analysis, pair)));
     }
     standalone("pgfplots", "\\pgfplotsset{compat=1.16}", &body)
 }
 
-fn figure(label: &str, axis: &str, options: &str, plots: &str, caption: &str) -> String {
+fn figure(
+    label: &str,
+    axis: &str,
+    options: &str,
+    plots: &str,
+    [caption, note]: [&str; 2],
+) -> String {
     format!(
         "\n\\begin{{figure}}[htbp]\n  \\centering\n  \\begin{{tikzpicture}}\n  \
          \\begin{{{axis}}}[{options}]\n{plots}  \\end{{{axis}}}\n  \\end{{tikzpicture}}\n  \
-         \\caption{{{}}}\n  \\label{{fig:{label}}}\n\\end{{figure}}\n",
-        escape(caption.trim_end())
+         \\caption{{{}}}\n  \\label{{fig:{label}}}\n{}\\end{{figure}}\n",
+        escape(caption),
+        footnote(note)
     )
 }
 
@@ -87,17 +94,17 @@ fn cactus(analysis: &Analysis, caveats: &str) -> String {
          legend cell align=left, legend columns=2,\n    \
          legend style={{at={{(0.5,1.03)}}, anchor=south, draw=none, font=\\small}}"
     );
-    let caption = format!("Tasks solved over time, of {}. {caveats}", analysis.counted_tasks);
+    let caption = format!("Tasks solved over time, of {}.", analysis.counted_tasks);
     figure(
         &label(&analysis.results().subject(), "cactus"),
         "semilogxaxis",
         &options,
         &plots,
-        &caption,
+        [&caption, caveats],
     )
 }
 
-fn scatter(analysis: &Analysis, pair: &Pair, caveats: &str) -> String {
+fn scatter(analysis: &Analysis, pair: &Pair) -> String {
     let (grid, limit) = (&analysis.grid, top(analysis));
     let edge = limit * (limit / TIME_FLOOR).powf(0.1);
     let place = |planner, task| grid.entry(planner, task).time.map_or(edge, |t| t.max(TIME_FLOOR));
@@ -131,13 +138,13 @@ fn scatter(analysis: &Analysis, pair: &Pair, caveats: &str) -> String {
     let clock = analysis.results().layout.clock();
     let caption = format!(
         "{clock} to the first solution of each task; unsolved tasks lie on the edges \
-         (uns.).{thinned} {caveats}"
+         (uns.).{thinned}"
     );
     figure(
         &label(&analysis.results().subject(), "scatter"),
         "loglogaxis",
         &options,
         &plots,
-        &caption,
+        [&caption, ""],
     )
 }

@@ -120,8 +120,11 @@ fn write(results: &Results, json: &mut dyn Write) -> io::Result<()> {
     for (index, run) in made.enumerate() {
         // Lab has no repeats, so each is an algorithm of its own.
         let name = &layout.planners[run.cell.planner].name;
-        let algorithm =
-            if layout.repeats > 1 { &format!("{name} (repeat {})", run.cell.repeat) } else { name };
+        let algorithm = if layout.repeats_of(run.cell.planner) > 1 {
+            &format!("{name} (repeat {})", run.cell.repeat)
+        } else {
+            name
+        };
         let task = &layout.tasks[run.cell.task];
         let id = [algorithm.as_str(), &task.domain, &problem_file(task)];
         json.write_all(if index == 0 { &b"\n"[..] } else { b",\n" })?;

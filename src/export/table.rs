@@ -23,6 +23,12 @@ pub struct ReportTable {
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct ReportCell {
     pub text: String,
+    /// What LaTeX has for it, where that is not its escaped text.
+    #[serde(skip)]
+    pub latex: Option<String>,
+    /// For a head: the LaTeX that stands above it and its neighbours with the same.
+    #[serde(skip)]
+    pub block: Option<String>,
     /// The figure, for sorting.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub value: Option<f64>,

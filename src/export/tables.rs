@@ -2,11 +2,11 @@
 
 use super::table::{ABSENT, ReportCell, ReportTable, mark_best};
 use crate::analysis::{
-    Analysis, DomainSummary, MetricSummary, NO_GEOMETRIC_MEAN, Scores, TIME_FLOOR, TextSummary,
-    figure,
+    Analysis, DomainSummary, MetricSummary, NO_GEOMETRIC_MEAN, Rule, Scores, TIME_FLOOR,
+    TextSummary, figure,
 };
 use crate::base::text::count;
-use crate::lab::{Better, Outcome};
+use crate::lab::{Better, Outcome, Over};
 
 const VIRTUAL_BEST: &str = "Virtual best";
 
@@ -250,6 +250,14 @@ pub fn metrics(analysis: &Analysis) -> ReportTable {
          metric. Means are taken in each domain, then across domains. In geometric means, times \
          below {TIME_FLOOR} s count as {TIME_FLOOR} s, and 0 beside other counts as 1."
     );
+    for metric in &analysis.metrics {
+        let usual = metric.measure.is_time().then_some(TIME_FLOOR);
+        if let Rule::GeometricMean { floor: floor @ Some(own) } = metric.rule
+            && floor != usual
+        {
+            note += &format!(" For {}, the floor is {own}.", metric.measure.name);
+        }
+    }
     if analysis.metrics.iter().any(|metric| metric.has_gaps) {
         note = format!("{note} {NO_GEOMETRIC_MEAN}");
     }
@@ -257,6 +265,7 @@ pub fn metrics(analysis: &Analysis) -> ReportTable {
     for metric in &analysis.metrics {
         let higher = metric.measure.better == Better::Higher;
         let mut rule = metric.rule.name().to_owned();
+        rule += if metric.measure.over == Over::All { ", of all runs" } else { "" };
         rule += if higher { ", higher wins" } else { "" };
         let label = ReportCell::text(metric.measure.label());
         let labels = [label, ReportCell::text(rule), ReportCell::count(metric.overall.tasks)];
@@ -318,11 +327,11 @@ pub fn outcomes(analysis: &Analysis) -> ReportTable {
         let summary = &analysis.planners[planner].runs;
         let counts = outcomes.iter().map(|outcome| summary.outcomes[outcome]);
         let counts = counts.chain((!analysis.complete).then_some(summary.pending));
-        let cells =
-            counts.map(|n| ReportCell::count(n).out_of(analysis.runs / analysis.planners.len()));
+        let all = summary.outcomes.values().sum::<usize>() + summary.pending;
+        let cells = counts.map(|n| ReportCell::count(n).out_of(all));
         [name(analysis, planner)].into_iter().chain(cells).collect()
     };
     let rows = analysis.ranking.iter().map(row).collect();
     let note = "Every run, repeats included.".into();
-    ReportTable { title: "Outcomes".into(), note, labels: 1, head, rows, foot: Vec::new() }
+    ReportTable { title: "Outcomes".into(), note, labels: 1, head, rows, ..ReportTable::default() }
 }

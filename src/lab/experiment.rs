@@ -2,18 +2,18 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::command::{fill, placeholders};
 use super::entry::{Kind, Use};
 use super::from_source::RevPlace;
 use super::imported::ImportedPlanner;
 use super::loader::Loader;
 use super::planner::ConfigChoice;
 use super::schema::{ConfigKeys, ExperimentFile, InlineKeys};
+use super::sweep::{self, MAX_SWEEP, Point, swept_name};
+use super::views::{Label, Listed};
 use super::{Experiment, MetricRule, Planner, Scheme, select};
 use crate::base::decode::{At, Doc, Text, TextOr};
 use crate::base::diagnostic::suggest;
 
-const MAX_SWEEP: usize = 1_000;
 const MAX_RUNS: usize = 1_000_000;
 
 /// The config that is meant where none is named.
@@ -51,7 +51,8 @@ impl Loader {
 
         let authors = keys.authors.iter().filter_map(|login| self.author(&doc, login)).collect();
         let tasks = if runs_here { self.select(&doc, &keys.tasks) } else { Vec::new() };
-        let (planners, imported) = self.planners(&doc, &keys);
+        let (planners, imported, listed) = self.planners(&doc, &keys);
+        let declared = self.declared_metrics((&doc, &keys.metrics), &planners, &imported);
         let own = select::names(&tasks);
         let imported = self.imported(&doc, &keys, imported, runs_here.then_some(&own[..]));
         let (names, limits) = match runs_here {
@@ -68,6 +69,9 @@ impl Loader {
                 None => self.groups_of(&suites, names),
             },
             variants: self.variants(&doc, &keys.variants, names),
+            views: self.views((&doc, &keys), &listed, names, &declared.vocabulary),
+            derived: declared.derived,
+            styles: declared.styles,
         };
         let machine = match &keys.machine {
             None => self.lab.machines["default"].clone(),
@@ -122,11 +126,22 @@ impl Loader {
         Some(login.to_owned())
     }
 
-    fn planners(
+    /// The repeats of an item of `planners`, where they are fewer than the experiment's.
+    fn own_repeats(&mut self, doc: &Doc, keys: &ExperimentFile, own: &InlineKeys) -> Option<u32> {
+        let (own, all) = (own.repeats.as_ref()?, keys.repeats.as_ref().map_or(1, |it| it.get()));
+        if own.get() > all {
+            let fault = doc.fault(&own.span, "a planner has at most its experiment's repeats");
+            return self.fail(fault.fix("raise the experiment's `repeats`, and lower the others'"));
+        }
+        Some(own.get()).filter(|own| *own < all)
+    }
+
+    fn planners<'k>(
         &mut self,
         doc: &Doc,
-        keys: &ExperimentFile,
-    ) -> (Vec<Planner>, Vec<ImportedPlanner>) {
+        keys: &'k ExperimentFile,
+    ) -> (Vec<Planner>, Vec<ImportedPlanner>, Vec<Listed<'k>>) {
+        let mut listed = Vec::new();
         let own_metrics = self.metrics(doc, &keys.metrics);
         let mut planners: Vec<Planner> = Vec::new();
         let mut metrics: HashMap<String, MetricRule> = HashMap::new();
@@ -138,10 +153,15 @@ impl Loader {
             })
         };
         for item in &keys.planners {
+            let own = if let TextOr::Full(own) = &item.value { Some(own) } else { None };
+            let latex = own.and_then(|own| self.latex(doc, own.latex.as_ref()?));
+            let repeats = own.and_then(|own| self.own_repeats(doc, keys, own));
             if let Some(keys) = imported(item) {
                 let place = planners.len() + others.len();
                 if let Some(planner) = self.imported_planner((doc, &item.span), keys, place) {
                     self.faults.extend(name_once(&planner.name, &item.span, "imported"));
+                    let label = Label { text: planner.name.clone(), latex };
+                    listed.push(Listed { label, point: Vec::new(), is_imported: true });
                     others.push(planner);
                 }
                 continue;
@@ -154,9 +174,20 @@ impl Loader {
                 }
             };
             let defaults = ConfigKeys { solution: keys.solution, ..Default::default() };
+            let mut points =
+                own.and_then(|own| sweep::points(doc, &own.sweep)).into_iter().flatten();
             for mut planner in self.inline(doc, &item.span, &inline, &defaults).unwrap_or_default()
             {
-                planner.rules.validation = keys.validation;
+                (planner.rules.validation, planner.repeats) = (keys.validation, repeats);
+                let point = points.next().unwrap_or_default();
+                let title =
+                    inline.name.as_ref().or(inline.uses.as_ref()).filter(|_| !point.is_empty());
+                let text = title.map_or(&*planner.name, |title| title.trim()).to_owned();
+                listed.push(Listed {
+                    label: Label { text, latex: latex.clone() },
+                    point,
+                    is_imported: false,
+                });
                 let rules = &mut planner.rules.metrics;
                 rules.retain(|rule| own_metrics.iter().all(|own| own.name != rule.name));
                 rules.extend(own_metrics.iter().cloned());
@@ -177,7 +208,7 @@ impl Loader {
                 planners.push(planner);
             }
         }
-        (planners, others)
+        (planners, others, listed)
     }
 
     /// One item of `planners`, which a sweep turns into several.
@@ -246,30 +277,18 @@ impl Loader {
             return None;
         }
 
-        let size =
-            inline.sweep.values().try_fold(1usize, |size, values| size.checked_mul(values.len()));
-        if size.is_none_or(|size| size == 0 || size > MAX_SWEEP) {
+        let Some(points) = sweep::points(doc, &inline.sweep) else {
             let fault =
                 doc.fault(span, format!("a sweep must make from 1 to {MAX_SWEEP} planners"));
             return self.fail(fault.fix("give each placeholder a few values"));
-        }
-        let mut points: Vec<Vec<(&Text, &String)>> = vec![Vec::new()];
-        for (name, values) in &inline.sweep {
-            let extend = |point: &Vec<_>| {
-                values
-                    .iter()
-                    .map(|value| [point.clone(), vec![(name, value)]].concat())
-                    .collect::<Vec<_>>()
-            };
-            points = points.iter().flat_map(extend).collect();
-        }
+        };
         let title = self.title(doc, inline.name.as_ref().unwrap_or(uses))?;
-        let planner = |point: Vec<(&Text, &String)>| {
+        let planner = |point: Point| {
             let mut keys = inline.over(&base);
             for (name, value) in &point {
                 keys.vars.insert(
                     (*name).clone(),
-                    At { value: TextOr::Text((*value).clone()), span: name.span.clone() },
+                    At { value: TextOr::Text(value.clone()), span: name.span.clone() },
                 );
             }
             let name = swept_name(title, &point);
@@ -278,17 +297,4 @@ impl Loader {
         };
         points.into_iter().map(planner).collect()
     }
-}
-
-/// `title` with the sweep's values: in its placeholders where it has them, else appended.
-fn swept_name(title: &str, point: &[(&Text, &String)]) -> String {
-    if point.is_empty() {
-        return title.to_owned();
-    }
-    let value = |name: &str| {
-        point.iter().find(|(swept, _)| swept.value == name).map(|(_, value)| value.to_string())
-    };
-    let unnamed =
-        point.iter().filter(|(name, _)| placeholders(title).all(|used| used != name.value));
-    unnamed.fold(fill(title, value), |title, (name, value)| format!("{title} {name}={value}"))
 }

@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 
 use super::engine::{EngineKind, Runtime};
 use super::imported::{Import, Imported};
-use super::{Limits, Program, Rules};
+use super::views::View;
+use super::{DerivedMetric, Limits, MetricStyle, Program, Rules};
 use crate::base::input::InputFile;
 use crate::task::Task;
 
@@ -163,7 +164,15 @@ pub struct Experiment {
     pub link_epoch: u32,
 }
 
-/// What an experiment is scored against, and how its domains count. It is no input of a run.
+impl Experiment {
+    /// How many runs it has here.
+    pub fn size(&self) -> usize {
+        let repeats = self.planners.iter().map(|it| it.repeats.unwrap_or(self.repeats) as usize);
+        repeats.sum::<usize>() * self.tasks.len()
+    }
+}
+
+/// What an experiment is scored against, how it counts, and what it shows. It is no input of a run.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Scheme {
     /// By `domain/problem`.
@@ -172,9 +181,23 @@ pub struct Scheme {
     pub groups: BTreeMap<String, String>,
     /// Each has domains that state the same problems in different ways.
     pub variants: Vec<Vec<String>>,
+    /// In the order in which they are computed.
+    pub derived: Vec<DerivedMetric>,
+    /// By the name of a metric, or of a family.
+    pub styles: BTreeMap<String, MetricStyle>,
+    /// Its tables, then its figures.
+    pub views: Vec<View>,
 }
 
 impl Scheme {
+    /// The metric's own, or else that of its nearest family.
+    pub fn style(&self, metric: &str) -> Option<&MetricStyle> {
+        let is_kin =
+            |name: &str| super::family_prefix(name).is_some_and(|it| metric.starts_with(it));
+        let families = self.styles.iter().filter(|(name, _)| is_kin(name));
+        self.styles.get(metric).or(families.max_by_key(|(name, _)| name.len()).map(|it| it.1))
+    }
+
     /// The row of `domain` in tables by domain.
     pub fn group<'a>(&'a self, domain: &'a str) -> &'a str {
         self.groups.get(domain).map_or(domain, String::as_str)
@@ -216,6 +239,8 @@ pub struct Planner {
     /// The PDDL features that it handles, where it says.
     pub supports: Option<Features>,
     pub rules: Rules,
+    /// Where it has fewer repeats than its experiment.
+    pub repeats: Option<u32>,
 }
 
 impl Planner {

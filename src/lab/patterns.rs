@@ -3,6 +3,7 @@
 use regex::bytes::{Regex, RegexBuilder};
 
 use super::loader::Loader;
+use super::metric_style::family_prefix;
 use super::schema::{MetricKeys, Metrics, OutcomeKeys};
 use super::{MetricKind, MetricRule, Outcome, OutcomeRule, Pick};
 use crate::base::decode::{At, Doc, Text, TextOr};
@@ -16,11 +17,6 @@ pub const ANSWER_METRIC: &str = "answer";
 pub const ENDING_GROUP: &str = "ending";
 /// The most metrics that one such pattern makes.
 pub const MAX_FAMILY: usize = 200;
-
-/// What comes before the `*`, where `name` stands for a family of metrics.
-pub fn family_prefix(name: &str) -> Option<&str> {
-    name.strip_suffix('*')
-}
 
 /// Patterns read bytes, so no output can break them, and `^` and `$` match at each line.
 pub fn compile_pattern(pattern: &str) -> Result<Regex, regex::Error> {
@@ -60,9 +56,12 @@ impl Loader {
                 MetricKeys { pattern, ..Default::default() }
             }
         };
+        if keys.pattern.is_none() && keys.says_more() {
+            return None;
+        }
         let Some(pattern) = keys.pattern else {
             let fault = doc.fault(&name.span, format!("the metric `{name}` has no pattern"));
-            return self.fail(fault.fix("add pattern = 'Expanded (\\d+)'"));
+            return self.fail(fault.fix("add pattern = 'Expanded (\\d+)', or value = 'a / b'"));
         };
         let groups = self.pattern(doc, &pattern)?;
         let is_family = family_prefix(name).is_some();
@@ -105,7 +104,7 @@ impl Loader {
             pattern: pattern.value,
             pick: keys.pick,
             scale: keys.scale.map_or(1.0, |scale| scale.value),
-            better: keys.better,
+            better: keys.better.unwrap_or_default(),
             kind,
             optional: keys.optional,
             infinity: keys.infinity.filter(|number| number.is_finite()),

@@ -222,6 +222,7 @@ impl Loader {
         });
         let program = self.program(source, version, command.as_deref(), choice.is_needed)?;
         Some(Planner {
+            repeats: None,
             name: choice.name,
             description: choice.keys.description.or(keys.description.clone()).unwrap_or_default(),
             entry: source.name.clone(),

@@ -46,7 +46,7 @@ impl Experiment {
 impl Lab {
     /// Why `experiment` may not be published, if it could take more than `max_cpu_hours`.
     pub fn over_cap(&self, experiment: &Experiment) -> Option<Diagnostic> {
-        let runs = experiment.planners.len() * experiment.tasks.len() * experiment.repeats as usize;
+        let runs = experiment.size();
         let hours = experiment.cpu_hours(runs);
         let cap = self.max_cpu_hours.filter(|cap| hours > *cap)?;
         let message = format!(

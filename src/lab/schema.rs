@@ -8,6 +8,8 @@ use serde::Deserialize;
 
 use super::imported::ImportFile;
 use super::quantity::{Moment, Size, Time};
+use super::views::{FigureKeys, TableKeys};
+use super::{Aggregation, Over};
 use super::{Better, Builtin, EngineKind, Limits, MetricKind, Outcome, Pick, Role, Runtime, Share};
 use crate::base::decode::{At, Text, TextOr, TomlTable};
 use crate::task::{DomainFile, Solution, Strictness};
@@ -274,7 +276,11 @@ with_config_keys!(
         /// What tables call it.
         pub name: Option<Text>,
         /// Makes one planner for each value of a placeholder.
-        pub sweep: TomlTable<Vec<String>>,
+        pub sweep: SweepKeys,
+        /// Its name in a paper's tables and figures, which is not escaped.
+        pub latex: Option<Text>,
+        /// Fewer than the experiment's: 1 for a planner that has no use for `{seed}`.
+        pub repeats: Option<At<NonZeroU32>>,
     }
 );
 
@@ -291,7 +297,22 @@ pub struct MetricKeys {
     pub pick: Pick,
     /// The value is multiplied by this: 0.001 turns milliseconds into seconds.
     pub scale: Option<At<f64>>,
-    pub better: Better,
+    /// Default: lower.
+    pub better: Option<Better>,
+    /// In place of a pattern: an expression over other metrics, such as "expansions / search_time".
+    pub value: Option<Text>,
+    /// How values are combined. Default: a sum for costs and sizes, else the geometric mean.
+    pub aggregate: Option<Aggregation>,
+    /// In a geometric mean, lower values count as this. Default: 0.01 for seconds.
+    pub floor: Option<At<f64>>,
+    /// Whether unsolved runs count too. Default: solved.
+    pub over: Option<Over>,
+    /// Default: "s" for a name that ends in `_time`.
+    pub unit: Option<Text>,
+    /// What declared tables and figures call it.
+    pub label: Option<Text>,
+    /// Its label in LaTeX, which is not escaped.
+    pub latex: Option<Text>,
     /// Default: text for `answer`, else number.
     #[serde(rename = "type")]
     pub kind: Option<MetricKind>,
@@ -351,4 +372,20 @@ pub struct ExperimentFile {
     pub groups: Option<GroupKeys>,
     /// Domains with the same problems, of which `report --competition` counts the better.
     pub variants: GroupKeys,
+    /// Tables for `report`, the site and `paper`.
+    pub table: TomlTable<TableKeys>,
+    /// Figures for `report`, the site and `paper`.
+    pub figure: TomlTable<FigureKeys>,
+}
+
+pub type SweepKeys = TomlTable<Vec<At<SweptValue>>>;
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "this cannot be swept; write a string, a number, true or false")]
+#[schemars(inline)]
+pub enum SweptValue {
+    Text(String),
+    Truth(bool),
+    Whole(i64),
+    Decimal(#[expect(dead_code, reason = "it is passed as it was written")] f64),
 }

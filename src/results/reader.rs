@@ -146,7 +146,7 @@ impl<'a> Reader<'a> {
         let results = super::spread(self.judge(table, source, cited)?);
         let planners = &results.layout.imported;
         if planners.is_empty() {
-            return Ok(results);
+            return Ok(super::derive(results));
         }
         let mut files = HashMap::new();
         for planner in planners {
@@ -155,7 +155,7 @@ impl<'a> Reader<'a> {
             }
         }
         let sources = Vec::from_iter(planners.iter().map(|it| LabFile::new(&files[&it.file], it)));
-        Ok(foreign::join(results, &sources).coloured(&self.colours))
+        Ok(super::derive(foreign::join(results, &sources)).coloured(&self.colours))
     }
 
     /// From the lab, or else as a state kept it.

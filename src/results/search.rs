@@ -101,7 +101,7 @@ pub fn find_run(
         }
         if found.is_none() {
             table.slots.truncate(1);
-            found = Some((run, super::spread(reader.judge(table, source, cited)?)));
+            found = Some((run, super::derive(super::spread(reader.judge(table, source, cited)?))));
         }
         Ok(true)
     };

@@ -63,7 +63,8 @@ pub fn grid(analysis: &Analysis) -> impl Serialize {
     let differing = |(task, entry): (usize, &TaskRuns)| {
         entry.runs.iter().find(|run| Some(run.judgement.outcome) != entry.outcome)?;
         let run = |repeat| entry.runs.iter().find(|run| run.cell.repeat == repeat);
-        let digits = (1..=layout.repeats).map(|n| digit(run(n).map(|run| run.judgement.outcome)));
+        let repeats = 1..=layout.repeats_of(entry.runs[0].cell.planner);
+        let digits = repeats.map(|n| digit(run(n).map(|run| run.judgement.outcome)));
         Some((task, digits.collect()))
     };
     let mut models = indexmap::IndexSet::new();

@@ -11,7 +11,8 @@ use super::data::MetricPart;
 use super::identity::Identity;
 use super::shown::cited;
 use super::{Result, Site, data, logs};
-use crate::analysis::{self, Analysis, Changes, CrossCheck, Grid, Rule, TIME_FLOOR, Track};
+use crate::analysis::views::ComputedView;
+use crate::analysis::{self, Analysis, Changes, CrossCheck, Grid, TIME_FLOOR, Track};
 use crate::base::text::{self, count};
 use crate::export::tables::{self, Score};
 use crate::export::{self, Against, Download, Export, TRIALS, palette};
@@ -72,6 +73,7 @@ impl Page<'_> {
             "quality": (!layout.scheme.bounds.is_empty()).then(|| tables::score_by_domain(analysis, Score::Quality)),
             "competition": self.competition(),
             "metrics": tables::metrics(analysis),
+            "declared": Vec::from_iter(analysis.views.iter().map(|view| declared(view, results))),
             "texts": texts.collect::<Vec<_>>(),
             "outcomes": tables::outcomes(analysis),
             "matrix": data::matrix(analysis),
@@ -104,7 +106,7 @@ impl Page<'_> {
             let (colour, mark) = palette::style(results.colours[at]);
             let runs =
                 Vec::from_iter(planner.runs.outcomes.values().chain([&planner.runs.pending]));
-            json!({ "name": planner.name, "colour": colour, "mark": mark, "runs": runs })
+            json!({ "name": planner.name, "colour": colour, "mark": mark, "runs": runs, "repeats": results.layout.repeats_of(at) })
         });
         let (allowance, named) = (self.site.allowance, self.identity.is_some());
         let logs = logs::ShardWriter { results, bundle: self.bundle, allowance, named };
@@ -113,7 +115,6 @@ impl Page<'_> {
             "stamp": Vec::from_iter(trials.into_iter().chain(partial).chain(drift).chain(imported)).join(" "),
             "limit": analysis.grid.limit(),
             "floor": TIME_FLOOR,
-            "repeats": results.layout.repeats,
             "logs": self.site.allowance.has_logs(),
             "outcomes": data::outcome_names(),
             "planners": Vec::from_iter(planners),
@@ -174,7 +175,9 @@ impl Page<'_> {
         let numbers = analysis.metrics.iter().map(|metric| {
             let (name, label) = (&metric.measure.name, metric.measure.label());
             let (value, label) = match metric.rule {
-                Rule::Mean => (format!("mean:{name}"), format!("{label}, mean")),
+                rule if rule != metric.measure.rule() => {
+                    (format!("mean:{name}"), format!("{label}, mean"))
+                }
                 _ => (format!("metric:{name}"), label),
             };
             (value, label, tables::metric_by_domain(analysis, metric))
@@ -296,6 +299,12 @@ fn menus(
         "planners": Vec::from_iter(started),
         "outcomes": Vec::from_iter(outcomes.map(|name| json!([name, format!("Outcome: {name}")]))),
     })
+}
+
+fn declared(view: &ComputedView, results: &Results) -> Value {
+    let stamp = (results.source == Source::Trials).then_some(TRIALS);
+    let svg = view.plot.as_ref().map(|plot| export::views::svg(plot, &view.title, stamp));
+    json!({ "name": view.name, "table": export::views::table(view), "svg": svg })
 }
 
 fn check(check: &CrossCheck) -> Value {

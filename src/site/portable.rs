@@ -60,7 +60,7 @@ impl Portable {
         let run = |(cell, attempt, place, attempts, judgement): (Cell, _, usize, _, Judgement)| {
             let fits = cell.planner < layout.planners.len()
                 && cell.task < layout.tasks.len()
-                && (1..=layout.repeats).contains(&cell.repeat)
+                && (1..=layout.repeats_of(cell.planner)).contains(&cell.repeat)
                 && judgement.metrics.len() == metrics.len();
             let provenance = provenances.get(place).filter(|_| fits)?.clone();
             Some(Run { cell, attempt, provenance, attempts, judgement })

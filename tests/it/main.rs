@@ -32,6 +32,7 @@ mod install;
 mod judging;
 mod leaks;
 mod loss;
+mod paper;
 mod planner_repository;
 mod private_slurm;
 mod proposal;

@@ -100,3 +100,26 @@ fn the_temporal_experiment_from_merge_to_site() {
     assert!(page.contains("each solve 2 of 2 tasks"), "{page}");
     assert!(clone.read("../site/domains/bakery/index.html").contains("<td>26.0"));
 }
+
+#[test]
+fn the_example_paper_compiles() {
+    let Some(lab) = lab_with(&["fast-downward"]) else { return };
+    if !have("pdflatex", which::which("pdflatex").is_ok()) {
+        return;
+    }
+    lab.copy(&project().join("catalog/domains"), "catalog/domains");
+    for file in ["experiments/paper.toml", "examples/paper/paper.tex"] {
+        lab.write(file, std::fs::read(project().join(file)).unwrap());
+    }
+    lab.planalyze(&["run", "paper"]).exits(0).says("Executed 80 runs");
+    lab.planalyze(&["paper", "paper", "--out", "examples/paper/results"]).exits(0).says("18 files");
+    let folder = lab.root.join("examples/paper");
+    crate::paper::typeset(&folder, "paper");
+    assert!(!crate::paper::typeset(&folder, "paper").stdout.contains("undefined"));
+
+    let is_solved =
+        |run: &&serde_json::Value| run["planner"] == "lmcut" && run["outcome"] == "solved";
+    let solved = lab.runs("paper").iter().filter(is_solved).count();
+    let numbers = lab.read("examples/paper/results/numbers.tex");
+    assert!(solved > 0 && numbers.contains(&format!("{{paper/coverage/lmcut}}{{{solved}}}")));
+}

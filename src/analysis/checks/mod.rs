@@ -206,6 +206,18 @@ impl<'g> Checks<'g> {
     }
 
     fn view(&mut self) {
+        if let Some(choice) = &self.grid.choice {
+            let message = format!("Figures are over {}.", choice.phrase());
+            self.say("chosen-tasks", CheckSeverity::Note, message);
+        }
+        let layout = &self.grid.results.layout;
+        let fewer = layout.planners.iter().filter(|column| column.repeats.is_some());
+        let fewer = Vec::from_iter(fewer.map(|column| column.name.as_str()));
+        if !fewer.is_empty() {
+            let who = figure::list(&fewer, "planner");
+            let message = format!("There are fewer than {} repeats of {who}.", layout.repeats);
+            self.say("fewer-repeats", CheckSeverity::Note, message);
+        }
         let hidden = Vec::from_iter(self.hidden.iter().map(|&p| self.name(p).to_owned()));
         if !hidden.is_empty() {
             let message = format!(

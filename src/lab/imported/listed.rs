@@ -119,7 +119,7 @@ impl Loader {
     }
 
     /// The places of those `tasks` that `selector` names.
-    fn among(
+    pub(in crate::lab) fn among(
         &mut self,
         doc: &Doc,
         selector: &Text,
@@ -146,8 +146,8 @@ impl Loader {
             }
         }
         if found.is_empty() && !self.has_faults(doc) {
-            let fault = doc.fault(&selector.span, "the imported runs have none of these tasks");
-            return self.fail(fault.fix("remove `tasks` to take all that they have"));
+            let fault = doc.fault(&selector.span, "there are no runs on any of these tasks");
+            return self.fail(fault.fix("name other tasks, or none to take all"));
         }
         Some(found)
     }

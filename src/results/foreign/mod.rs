@@ -77,6 +77,7 @@ fn column(planner: &ImportedPlanner, limits: Limits) -> Column {
         optimal: planner.optimal,
         series: Series { recipe, command, plan, output, limits, machine, epoch: 0 },
         rules: Default::default(),
+        repeats: None,
     }
 }
 
@@ -140,6 +141,7 @@ pub(super) fn join(mut results: Results, sources: &[impl ForeignRuns]) -> Result
                 maximize: maximized[cell.task],
                 rests_on: Vec::new(),
                 slack: None,
+                improvements: Vec::new(),
                 solved_at: run.time.filter(|_| is_solved),
                 metrics: values,
             };

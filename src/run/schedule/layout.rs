@@ -42,6 +42,8 @@ pub struct Column {
     pub rules: Rules,
     /// Of a planner that has a source.
     pub revision: Option<Revision>,
+    /// Where it has fewer repeats than the layout.
+    pub repeats: Option<u32>,
 }
 
 /// One task of an experiment.
@@ -138,6 +140,7 @@ impl Column {
             series: Series::of(planner, limits, machine, epoch),
             rules: planner.rules.clone(),
             revision: planner.program.tree().map(|tree| tree.revision.clone()),
+            repeats: planner.repeats,
         }
     }
 }
@@ -212,22 +215,32 @@ impl Layout {
         (0..self.planners.len()).filter_map(|planner| self.import_of(planner))
     }
 
+    pub fn repeats_of(&self, planner: usize) -> u32 {
+        self.planners[planner].repeats.unwrap_or(self.repeats)
+    }
+
+    /// How many cells come before those of `planner`.
+    fn start(&self, planner: usize) -> usize {
+        let repeats = (0..planner).map(|before| self.repeats_of(before) as usize);
+        self.tasks.len() * if self.repeats == 1 { planner } else { repeats.sum() }
+    }
+
     /// How many cells it has.
     pub fn size(&self) -> usize {
-        self.planners.len() * self.tasks.len() * self.repeats as usize
+        self.start(self.planners.len())
     }
 
     /// Where `cell` comes in [`Layout::cells`].
     pub fn place(&self, cell: Cell) -> usize {
-        (cell.planner * self.tasks.len() + cell.task) * self.repeats as usize + cell.repeat as usize
-            - 1
+        let repeats = self.repeats_of(cell.planner) as usize;
+        self.start(cell.planner) + cell.task * repeats + cell.repeat as usize - 1
     }
 
     /// One planner's cells, by task, then repeat.
     pub fn cells_of(&self, planner: usize) -> impl Iterator<Item = Cell> + '_ {
         let series = self.planners[planner].series.id();
         self.tasks.iter().enumerate().flat_map(move |(task, row)| {
-            (1..=self.repeats).map(move |repeat| Cell {
+            (1..=self.repeats_of(planner)).map(move |repeat| Cell {
                 run: run_id(series, row.digest, repeat),
                 planner,
                 task,

@@ -11,5 +11,6 @@
 pub mod paths;
 mod records;
 mod twins;
+mod views;
 
 pub use records::*;

@@ -12,8 +12,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::base::id::Id;
 use crate::lab::imported::{Attributes, ImportedPlanner};
+use crate::lab::views::View;
 use crate::lab::{Better, Limits, MetricKind, MetricRule, Outcome, OutcomeRule, Pick};
-use crate::lab::{Bound, Rules, Scheme};
+use crate::lab::{Bound, DerivedMetric, MetricStyle, Rules, Scheme};
 use crate::run::schedule::{Column, Layout, Row, Series};
 use crate::source::Revision;
 use crate::task::{Solution, Strictness, TaskKind};
@@ -34,6 +35,8 @@ macro_rules! stored_as {
         }
     )*};
 }
+
+pub(super) use stored_as;
 
 stored_as! {
     Layout => StoredLayout,
@@ -78,6 +81,12 @@ struct StoredScheme {
     bounds: BTreeMap<String, Bound>,
     groups: BTreeMap<String, String>,
     variants: Vec<Vec<String>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    derived: Vec<DerivedMetric>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    styles: BTreeMap<String, MetricStyle>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    views: Vec<View>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -130,6 +139,8 @@ struct StoredPlanner {
     rules: Rules,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     revision: Option<Revision>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    repeats: Option<u32>,
 }
 
 #[derive(Serialize, Deserialize)]

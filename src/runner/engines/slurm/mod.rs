@@ -43,7 +43,7 @@ fn forecast(
         }
     }
     let machine = &experiment.machine;
-    let runs = experiment.planners.len() * experiment.tasks.len() * experiment.repeats as usize;
+    let runs = experiment.size();
     let shape = Shape::new(experiment.limits, machine.job_time, runs, machine.max_jobs);
     controller.test(machine, &shape)?;
     Ok(format!("{} of {}", count(runs.div_ceil(shape.runs), "job"), count(shape.runs, "run")))
