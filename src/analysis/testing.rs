@@ -86,7 +86,6 @@ pub fn results(tasks: &str, planners: &[(&str, &str)]) -> Results {
                 plans: Vec::new(),
                 rests_on: Vec::new(),
                 slack: None,
-                improvements: Vec::new(),
                 outcome: outcome.unwrap_or(Outcome::Solved),
                 reason: None,
                 cost: figure(1),

@@ -51,9 +51,6 @@ pub struct Judgement {
     pub slack: Option<f64>,
     /// CPU seconds until the first valid plan was finished. Present only when solved.
     pub solved_at: Option<f64>,
-    /// The time and cost of each valid plan that beat all earlier ones, where there are several.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub improvements: Vec<[f64; 2]>,
     /// One for each of [`Metric::all`].
     pub metrics: Vec<Option<Value>>,
 }

@@ -184,7 +184,7 @@ pub fn judge(
     let plans = std::mem::take(&mut delivery.plans);
     let maximize = delivery.maximize;
     let (outcome, reason) = outcome(&delivery, &attempt.measurement, rules, reading);
-    let Delivery { cost, size, slack, solved_at, rests_on, improvements, .. } =
+    let Delivery { cost, size, slack, solved_at, rests_on, .. } =
         if outcome == Outcome::Solved { delivery } else { Delivery::default() };
     let value = |metric: &Metric| match (read(&metric.name), metric.name.as_str()) {
         (Some(value), _) => value.cloned(),
@@ -202,7 +202,6 @@ pub fn judge(
         maximize,
         rests_on: rests_on.into_iter().collect(),
         slack,
-        improvements,
         solved_at,
         metrics: metrics.iter().map(value).collect(),
     }

@@ -27,7 +27,6 @@ struct EveryField {
     rests_on: Vec<Allowance>,
     slack: Option<f64>,
     solved_at: Option<f64>,
-    improvements: Vec<[f64; 2]>,
     metrics: Vec<Option<Value>>,
 }
 

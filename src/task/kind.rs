@@ -190,8 +190,6 @@ pub struct Delivery {
     /// Whether a higher cost is better.
     pub maximize: bool,
     pub size: Option<u64>,
-    /// The time and cost of each plan that beat all earlier ones, where there are several.
-    pub improvements: Vec<[f64; 2]>,
     /// How much of a temporal plan's cost may be only the gaps between its happenings.
     pub slack: Option<f64>,
     /// What any of its solutions had to be allowed.

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::quantity::{Entry, Notation, Quantity};
 use super::tables::{Line, Numbers, beats};
 use super::{Axis, Content, Scene};
-use crate::analysis::grid::{TaskRuns, solved_at};
+use crate::analysis::grid::{TaskRuns, improves};
 use crate::analysis::{Measure, Rule, TIME_FLOOR, figure, scores};
 use crate::base::text::count;
 use crate::judge::Run;
@@ -223,9 +223,10 @@ impl Scene<'_> {
 
     /// What the quality of a planner on a task gained, and when.
     fn gains(&self, entry: &TaskRuns, task: usize) -> Curve {
-        let plans = |run: &Run| match &run.judgement.improvements[..] {
-            [] => Vec::from_iter(run.judgement.cost.map(|cost| [solved_at(run), cost])),
-            all => all.to_vec(),
+        let plans = |run: &Run| {
+            let mut plans = run.judgement.valid_plans();
+            plans.dedup_by(|later, best| !improves(later.cost, best.cost, entry.maximize));
+            Vec::from_iter(plans.into_iter().map(|plan| [plan.time, plan.cost]))
         };
         let worst = if entry.maximize { f64::NEG_INFINITY } else { f64::INFINITY };
         let mut times = Vec::from_iter(entry.runs.iter().flat_map(plans).map(|[time, _]| time));

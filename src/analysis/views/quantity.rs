@@ -55,7 +55,7 @@ type Columns = Vec<Vec<Option<f64>>>;
 enum Source {
     Score(fn(Scores) -> Option<f64>),
     Measure {
-        measure: Measure,
+        measure: Box<Measure>,
         /// For each of the scene's grids, each shown planner's values.
         columns: Vec<Columns>,
         is_common: Vec<bool>,
@@ -126,7 +126,7 @@ impl<'s> Scene<'s> {
             is_timed: measure.is_timed,
             source: Source::Measure {
                 columns: columns.into_iter().map(shown).collect(),
-                measure,
+                measure: measure.into(),
                 is_common,
             },
         }

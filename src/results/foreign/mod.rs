@@ -141,7 +141,6 @@ pub(super) fn join(mut results: Results, sources: &[impl ForeignRuns]) -> Result
                 maximize: maximized[cell.task],
                 rests_on: Vec::new(),
                 slack: None,
-                improvements: Vec::new(),
                 solved_at: run.time.filter(|_| is_solved),
                 metrics: values,
             };

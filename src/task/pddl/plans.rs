@@ -205,7 +205,6 @@ pub fn validate(task: Result<&Task, &Diagnostics>, run: &RunPlans<'_>) -> Delive
     let last_good = plans.iter().rposition(|(_, plan)| {
         plan.is_sound() && plan.cpu_time.is_some() && plan.shortfall.is_none()
     });
-    let mut valid = Vec::new();
     for (place, (file, plan)) in plans.iter().enumerate() {
         if let Some(why) = excuse(file, plan, Some(place) > last_good, run) {
             delivery.ignored = Some(format!("{} is ignored: {why}", file.name));
@@ -217,7 +216,6 @@ pub fn validate(task: Result<&Task, &Diagnostics>, run: &RunPlans<'_>) -> Delive
         let why = || plan.verdict.why().unwrap_or_default();
         match plan.verdict {
             Verdict::Valid { cost, length, .. } => {
-                valid.extend(plan.cpu_time.map(|time| [time, cost]));
                 if delivery.cost.is_none_or(|best| if maximize { cost > best } else { cost < best })
                 {
                     (delivery.cost, delivery.size) = (Some(cost), Some(length));
@@ -246,18 +244,10 @@ pub fn validate(task: Result<&Task, &Diagnostics>, run: &RunPlans<'_>) -> Delive
             }
         }
     }
-    delivery.improvements = improvements(valid, maximize);
     let gap = run.strictness.temporal_tolerance.map_or(SEPARATION, |it| it.max(SEPARATION));
     let steps = delivery.size.filter(|_| task.is_ok_and(Task::has_timed_cost));
     delivery.plans.sort_by(|a, b| a.time.total_cmp(&b.time));
     Delivery { slack: steps.map(|steps| 2.0 * steps as f64 * gap), ..delivery }
-}
-
-/// Those of the `valid` plans, each a time and a cost, that beat all before them; none for just one.
-fn improvements(mut valid: Vec<[f64; 2]>, maximize: bool) -> Vec<[f64; 2]> {
-    valid.sort_by(|a, b| a[0].total_cmp(&b[0]));
-    valid.dedup_by(|later, best| if maximize { later[1] <= best[1] } else { later[1] >= best[1] });
-    if valid.len() > 1 { valid } else { Vec::new() }
 }
 
 fn solve(delivery: &mut Delivery, plan: &CheckedPlan) {
