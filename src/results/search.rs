@@ -57,8 +57,10 @@ pub fn find_state(
             reader.snapshot(source).manifest_ids(experiment)?.into_iter().map(|id| (source, id)),
         );
     }
-    let fitting: Vec<_> =
+    let mut fitting: Vec<_> =
         known.iter().filter(|(_, id)| id.to_string().starts_with(wanted.trim())).collect();
+    // A state that was published from trials is in both.
+    fitting.dedup_by_key(|(_, id)| *id);
     if let [(source, id)] = fitting[..]
         && let Some(cited) = reader.snapshot(*source).manifest(experiment, *id)?
     {

@@ -353,3 +353,41 @@ fn quality_over_time_follows_each_better_plan() {
     assert_eq!(column(points, "/1"), [0.5, 1.0]);
     near(&points[0][0], lab.runs("e")[0]["solved_at"].as_f64().unwrap().max(0.01));
 }
+
+#[test]
+fn a_gap_bears_on_no_other_pair_and_is_not_called_equal() {
+    let lab = Lab::empty();
+    for (domain, steps) in [("x", 1), ("y", 2), ("z", 3)] {
+        lab.write(&format!("catalog/domains/{domain}/domain.pddl"), DOMAIN);
+        lab.write(&format!("catalog/domains/{domain}/p.pddl"), problem(steps));
+    }
+    let first = "grep -q 'problem walk1' problem.pddl || exit 0; echo H: $1";
+    lab.walker("w", first, "metrics.h = 'H: (-?\\d+)'");
+    let planners = [("a", "-3"), ("b", "4"), ("c", "2"), ("d", "none")]
+        .map(|(name, h)| format!("{{ use = 'w', name = '{name}', args = ['{h}'] }}"));
+    let views =
+        "[table.pair]\nby = 'pair'\nmetric = 'h'\n[table.folded]\nmetric = 'h'\nfold = true";
+    let planners = planners.join(", ");
+    lab.write(
+        "experiments/e.toml",
+        format!("planners = [{planners}]\ntasks = ['*']\nshare = 'public'\n{views}"),
+    );
+    lab.run(&[]);
+    let json = report(&lab, &[]);
+    let values = |row: usize| {
+        let entries = &named(&json["views"], "pair")["table"]["rows"][row]["entries"];
+        json!(column(entries.as_array().unwrap(), "/value"))
+    };
+    assert_eq!(
+        [values(1), values(2)],
+        [json!([null, null, 0.0, null]), json!([null, 1.0, null, null])]
+    );
+    let note = named(&json["views"], "folded")["note"].as_str().unwrap();
+    assert!(!note.contains("equal") && note.contains("every planner with this metric"), "{note}");
+
+    // The state is now both a trial and published.
+    lab.commit();
+    lab.planalyze(&["publish", "e"]).exits(0);
+    let state = report(&lab, &[])["state"].as_str().unwrap().to_owned();
+    assert_eq!(report(&lab, &["--at", &state])["source"], "published");
+}

@@ -90,6 +90,9 @@ impl<'g> Scene<'g> {
         }];
         if self.planners.iter().any(|&planner| layout.repeats_of(planner) > 1) {
             notes.push(match self.view.mean_of_repeats {
+                true if self.view.kind == ViewKind::Pair => {
+                    format!("Each domain by the mean of {} repeats.", layout.repeats)
+                }
                 true => format!("Mean and standard deviation of {} repeats.", layout.repeats),
                 false => format!("Each task by the median of {} repeats.", layout.repeats),
             });

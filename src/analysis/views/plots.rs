@@ -122,7 +122,8 @@ impl Scene<'_> {
                 let failed = !self.grid.entry(planners[side], task).solved();
                 pair[side].is_some() || failed && measure.over == Over::Solved
             };
-            let is_fair = !(measure.is_timed && self.grid.mixes_cpus(&planners, task));
+            let has_times = measure.is_timed && pair.iter().all(Option::is_some);
+            let is_fair = !(has_times && self.grid.mixes_cpus(&planners, task));
             let has_ratio = pair.iter().all(|value| value.is_some_and(|value| value > 0.0));
             (is_placed(0) && is_placed(1) && is_fair && (has_ratio || !is_relative)).then_some(pair)
         };

@@ -59,6 +59,8 @@ enum Source {
         /// For each of the scene's grids, each shown planner's values.
         columns: Vec<Columns>,
         is_common: Vec<bool>,
+        /// The planners that have a say in which tasks are common.
+        reporting: Vec<usize>,
     },
 }
 
@@ -128,6 +130,7 @@ impl<'s> Scene<'s> {
                 columns: columns.into_iter().map(shown).collect(),
                 measure: measure.into(),
                 is_common,
+                reporting,
             },
         }
     }
@@ -196,7 +199,7 @@ impl Quantity<'_> {
                 let each = domains.iter().map(|tasks| self.scored(*of, tasks));
                 return (self.scored(*of, &domains.concat()), each.collect());
             }
-            Source::Measure { measure, columns, is_common } => (measure, columns, is_common),
+            Source::Measure { measure, columns, is_common, .. } => (measure, columns, is_common),
         };
         let common = |tasks: &&[usize]| tasks.iter().copied().filter(|&t| is_common[t]).collect();
         let common: Vec<Vec<usize>> = domains.iter().map(common).collect();
@@ -214,11 +217,17 @@ impl Quantity<'_> {
 
     /// How a metric's `overall` total came about.
     pub fn explanation(&self, overall: &Total) -> Option<String> {
-        let (measure, _) = self.measure()?;
-        let who = if self.scene.view.among_shown { "shown planner" } else { "planner" };
+        let Source::Measure { measure, reporting, .. } = &self.source else { return None };
+        let Scene { grid, view, planners, .. } = self.scene;
+        let (who, all) = match view.among_shown {
+            true => ("shown planner", planners.len()),
+            false => ("planner", grid.results.layout.planners.len()),
+        };
+        let who = if reporting.len() < all { &format!("{who} with this metric") } else { who };
         let verb = if measure.over == Over::All { "has a value for" } else { "solved" };
         let (tasks, rule) = (crate::base::text::count(overall.tasks, "task"), measure.rule());
-        let mixes = !self.is_fair(&Vec::from_iter(self.scene.tasks()));
+        let mixes =
+            self.is_timed && self.scene.tasks().any(|task| grid.mixes_cpus(reporting, task));
         let cpu = if mixes { " on one CPU model" } else { "" };
         let gaps = (overall.tasks > 0 && !overall.is_fair).then_some(NO_GEOMETRIC_MEAN);
         let gaps = gaps.map_or(String::new(), |it| format!(" {}", it.replace("see", "ask for")));

@@ -97,7 +97,8 @@ impl Scene<'_> {
             && self.view.difference
         {
             let value = second.value.zip(first.value).map(|(second, first)| second - first);
-            let value = value.map(|it| if total.is_level() { 0.0 } else { it });
+            let value =
+                value.filter(|_| total.is_fair).map(|it| if total.is_level() { 0.0 } else { it });
             all.push(Entry { value, deviation: None, is_difference: true, ..first });
         }
         all
@@ -137,7 +138,7 @@ impl Scene<'_> {
                 notes.push(
                     "Each entry counts the domains in which its row beats its column.".into(),
                 );
-                let table = self.matrix(by_domain.first()?, quantities.first()?.better);
+                let table = self.matrix(by_domain.first()?, quantities.first()?);
                 (format!("Domains won in {subject}"), table)
             }
             ViewKind::Planner => {
@@ -154,7 +155,12 @@ impl Scene<'_> {
         by_domain: &[Vec<Total>],
         notes: &mut Vec<String>,
     ) -> Vec<Totals> {
-        let is_level = |at: &usize| self.view.fold && by_domain.iter().all(|it| it[*at].is_level());
+        let is_level = |at: &usize| {
+            let totals = || by_domain.iter().map(|it| &it[*at]);
+            self.view.fold
+                && totals().all(Total::is_level)
+                && totals().any(|it| it.entries[0].value.is_some())
+        };
         let mut level = Vec::from_iter((0..self.domains.len()).filter(is_level));
         if level.len() < 2 {
             level.clear();
@@ -217,14 +223,17 @@ impl Scene<'_> {
         Numbers { corner: "Metric".into(), columns: self.headings().collect(), rows, foot: vec![] }
     }
 
-    fn matrix(&self, domains: &[Total], better: Better) -> Numbers {
-        let size = self.planners.len();
+    fn matrix(&self, domains: &[Total], quantity: &Quantity) -> Numbers {
+        let (size, better) = (self.planners.len(), quantity.better);
+        // A metric's total is unfair only for a gap, which bears on no other pair.
+        let counts = |total: &Total| total.is_fair || quantity.measure().is_some();
+        let is_blank = |at: usize| domains.iter().all(|it| it.entries[at].value.is_none());
         let entry = |a: usize, b: usize| {
             let wins =
-                |it: &&Total| it.is_fair && beats(it.entries[a].value, it.entries[b].value, better);
+                |it: &&Total| counts(it) && beats(it.entries[a].value, it.entries[b].value, better);
             let contest = Some((a.min(b) * size + a.max(b), Better::Higher));
             let count = Entry { contest, ..Entry::count(domains.iter().filter(wins).count()) };
-            if a == b { Entry::default() } else { count }
+            if a == b || is_blank(a) || is_blank(b) { Entry::default() } else { count }
         };
         let line = |a| Line {
             heading: self.heading(a),

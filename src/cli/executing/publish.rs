@@ -27,8 +27,10 @@ pub fn run(context: &Context, args: Args) -> Result {
         0 => note!("No trials were adopted."),
         runs => note!("Published {}{place}.", count(runs, "run")),
     }
-    if summary.left > 0 {
-        note!("{} left pending.", count(summary.left, "run"));
+    match summary.left {
+        0 if summary.failed || summary.collected + summary.copied > 0 => {}
+        0 => note!("Whatever waited is published now; `planalyze states` lists what can be cited."),
+        runs => note!("{} left pending.", count(runs, "run")),
     }
     Ok(if summary.failed { Ending::Failed } else { Ending::Success })
 }
